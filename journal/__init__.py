@@ -1,0 +1,1 @@
+"""One memory for Claude Code and Codex, across all your machines."""

@@ -1,0 +1,45 @@
+"""What a transcript holds, whichever agent wrote it. Nothing here is redacted yet."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from journal.files import Json
+
+# user: prose that the person typed. command: a shell command that the assistant ran.
+# failure: the output of a failed tool call. summary: written by the client at a compaction.
+# plan: the assistant's to-do list, one `[ ] step` or `[x] step` a line.
+Role = Literal["user", "assistant", "command", "failure", "summary", "plan"]
+
+
+@dataclass(slots=True)
+class Entry:
+    id: str  # the same wherever a fork, a resume or a copy repeats this entry
+    role: Role
+    time: str  # as `clock.stamp` writes it
+    cwd: str
+    text: str
+
+
+@dataclass(slots=True)
+class Mention:
+    """A file that was changed, a skill that was invoked or a commit that was made."""
+
+    kind: Literal["file", "skill", "commit"]
+    cwd: str
+    value: str
+
+
+@dataclass(slots=True)
+class Reading:
+    """What a transcript gained since a cursor."""
+
+    agent: Literal["claude", "codex"]
+    session: str = ""  # the agent's own id; a subagent's file names its parent's
+    cwd: str = ""  # where the session started
+    branch: str = ""
+    remote: str = ""  # the checkout's git remote, where the agent records it
+    title: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    cursor: Json = field(default_factory=dict)  # to read on from; holds no conversation text
+    warnings: list[str] = field(default_factory=list)  # one line each, with no content

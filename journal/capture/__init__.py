@@ -1,0 +1,1 @@
+"""From transcripts and other sources to redacted records."""

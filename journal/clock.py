@@ -1,0 +1,21 @@
+"""Times are UTC strings that sort as text; days are the person's local days."""
+
+from datetime import UTC, datetime
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def stamp(moment: datetime | None = None) -> str:
+    """`2026-06-08T07:12:00.000Z`, of now by default."""
+    utc = (moment or now()).astimezone(UTC)
+    return utc.isoformat(timespec="milliseconds").removesuffix("+00:00") + "Z"
+
+
+def local_day(time: str) -> str:
+    return datetime.fromisoformat(time).astimezone().date().isoformat()
+
+
+def today() -> str:
+    return local_day(stamp())

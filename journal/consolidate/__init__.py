@@ -1,0 +1,1 @@
+"""From unread turns to summaries, digests, facts and proposals."""

@@ -1,0 +1,24 @@
+"""What an extractor, a model or `offline`, says it found. None of it is trusted yet."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Candidate(Struct):
+    kind: Literal["fact", "rule", "technique", "instructions"]
+    about: Literal["person", "project"]  # what is about the person holds in every project
+    title: str
+    text: str  # a technique's steps, as markdown
+    quotes: list[str]
+    reference: bool = False  # a fact that says where something is found
+    why: str = ""
+    how: str = ""  # how to apply it; for a technique, when to use it
+    expires: str = ""  # the last day on which it holds
+    files: list[str] = []
+    old: str = ""  # instructions: the passage of `files[0]` that `text` replaces
+
+
+class Extraction(Struct):
+    summary: str
+    candidates: list[Candidate]

@@ -1,0 +1,1 @@
+"""Records, encryption, git, sync and the cache."""
