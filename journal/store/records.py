@@ -1,0 +1,209 @@
+"""The record kinds. A record never changes, and its id is a hash of its bytes."""
+
+import hashlib
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z\Z")]
+Day = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\d\Z")]
+ItemId = Annotated[str, Meta(pattern=r"^[0-9a-f]{10}\Z")]
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Origin = Literal["person", "model", "offline", "import"]
+Kind = Literal["fact", "rule", "skill", "instructions"]
+Status = Literal["active", "pending", "skipped", "forgotten", "replaced"]
+Action = Literal["accept", "skip", "edit", "remember", "forget", "undo", "set"]
+
+
+class Part(Struct, kw_only=True, omit_defaults=True):
+    """Defaults are left out of the bytes, so a field added later changes no id."""
+
+
+class Turn(Part, kw_only=True):
+    id: str
+    role: Literal["user", "assistant", "command", "failure"]
+    time: Time
+    day: Day
+    text: str
+    part: Count = 0  # a long turn continues in further parts under the same id
+
+
+class Evidence(Part, kw_only=True):
+    quote: str
+    time: Time
+    day: Day
+    role: Literal["user", "pasted", "assistant", "command", "failure", "document"] = "user"
+    turn: str = ""
+    session: str = ""
+    device: str = ""
+
+
+class Anchor(Part, kw_only=True):
+    project: str
+    path: str
+    symbol: str = ""
+    lines: tuple[Count, Count] | None = None
+    mention: str = ""  # a tool's name: the span is the manifest line that holds it
+    commit: str = ""
+    hash: str = ""  # of the span
+
+
+class Finding(Part, kw_only=True):
+    """A fact, a rule, a skill or an edit to an instruction file."""
+
+    id: ItemId
+    kind: Kind
+    origin: Origin
+    project: str | None  # None: true in every project
+    title: str  # a skill's name
+    text: str
+    reference: bool = False  # a fact that says where something is found
+    description: str = ""  # skills: when to use it
+    file: str = ""  # instructions: the file, relative to the checkout
+    old: str = ""  # instructions: the passage that `text` replaces
+    expires: str = ""  # the last day on which it holds
+    anchors: list[Anchor] = []
+    evidence: list[Evidence] = []
+    replaces: list[str] = []
+    held: str = ""  # why this fact waits for the person
+    confirms: bool = False  # it adds evidence, and the earlier wording stays
+
+
+class Record(Part, kw_only=True, tag_field="kind", tag=str.lower):
+    """These fields mean the same in every kind, so purging and ignoring cover future kinds."""
+
+    time: Time
+    device: str = ""
+    project: str | None = None
+    path: str = ""  # where the project was checked out
+    session: str = ""
+    subject: str = ""  # later records about a subject supersede earlier ones
+    sources: list[str] = []  # the turns that it was derived from
+    was: str = ""  # its id before a purge took something out of it
+
+
+class Piece(Record, kw_only=True):
+    agent: str
+    started_at: Time
+    branch: str = ""
+    title: str = ""
+    files: list[str] = []
+    skills: list[str] = []
+    commits: list[str] = []
+    turns: list[Turn] = []
+    position: Count = 0  # of its first turn in the transcript
+    imported: bool = False
+    history_only: bool = False  # searchable, but never consolidated
+
+
+class Derived(Record, kw_only=True):
+    """What a consolidation run writes."""
+
+    origin: Origin
+    run: str
+    day: Day
+    model: str = ""
+    generation: Count = 0  # one more than what it supersedes; clocks cannot be trusted
+
+    @property
+    def precedence(self) -> str:
+        return f"{LEVELS[self.origin]}{self.generation:010}{self.time}"
+
+
+class Result(Derived, kw_only=True):
+    summary: str = ""
+    findings: list[Finding] = []
+    borrows: list[str] = []  # turns of other sessions whose wording it merged in
+
+
+class Digest(Derived, kw_only=True):
+    """`device` is the one that the digest is about."""
+
+    text: str
+    sessions: list[str] = []
+    projects: list[str] = []
+    basis: str = ""  # a hash of the results that it covers
+
+
+class Decision(Record, kw_only=True):
+    """Holds the whole state that it leaves its subject in, so that one decision is enough."""
+
+    action: Action
+    by: Literal["person", "agent"] = "person"
+    follows: list[str] = []
+    status: Status | None = None
+    item: Finding | None = None
+    value: Any = None
+
+
+class Purge(Record, kw_only=True):
+    ids: list[str] = []  # of turns, sessions, items, projects and records
+    expired: list[str] = []  # turns whose text goes while what was derived from it stays
+
+
+class Snapshot(Record, kw_only=True):
+    """An instruction file. Its subject is the file's name."""
+
+    text: str
+
+
+class Spend(Record, kw_only=True):
+    run: str
+    model: str
+    subscription: bool = False
+    usd: float | None = None
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+
+
+class Other(Part, kw_only=True):
+    """A kind that the store only carries: defined further up, or by a later release."""
+
+    kind: str
+    time: str = ""
+    device: str = ""
+    project: str | None = None
+    path: str = ""
+    session: str = ""
+    subject: str = ""
+    sources: list[str] = []
+    was: str = ""
+
+
+UNREAD, READ_OFFLINE, READ_BY_MODEL = 0, 1, 2
+LEVELS = {"offline": READ_OFFLINE, "import": READ_OFFLINE, "model": READ_BY_MODEL, "person": 3}
+
+Known = Piece | Result | Digest | Decision | Purge | Snapshot | Spend
+Stored = Known | Other
+_KNOWN_KINDS = {cls.__struct_config__.tag for cls in Known.__args__}
+_decoder: msgspec.json.Decoder[Known] = msgspec.json.Decoder(Known)
+
+
+class Unreadable(ValueError):
+    """Bytes that are not a record under this key."""
+
+
+def kind_of(record: Record | Other | type[Record]) -> str:
+    return record.kind if isinstance(record, Other) else str(record.__struct_config__.tag)
+
+
+def encode(record: Part) -> bytes:
+    return msgspec.json.encode(record, order="sorted")
+
+
+def decode(data: bytes) -> Stored:
+    try:
+        try:
+            return _decoder.decode(data)
+        except msgspec.ValidationError:
+            other = msgspec.json.decode(data, type=Other)
+            if other.kind in _KNOWN_KINDS:
+                raise
+            return other
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise Unreadable("not a valid record") from None
+
+
+def record_id(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
