@@ -8,6 +8,8 @@ from journal.files import Json
 # user: prose that the person typed. command: a shell command that the assistant ran.
 # failure: the output of a failed tool call. summary: written by the client at a compaction.
 # plan: the assistant's to-do list, one `[ ] step` or `[x] step` a line.
+# A failure comes after its command, though not always next, since calls run in parallel. Its id is
+# the command's with `:failure` added.
 Role = Literal["user", "assistant", "command", "failure", "summary", "plan"]
 
 

@@ -1,0 +1,233 @@
+"""Reads Claude Code's transcripts: a tree of records, linked by `parentUuid`."""
+
+from dataclasses import dataclass
+
+from journal.agents import claude_prompts
+from journal.agents.fields import (
+    absolute,
+    checklist,
+    mapping,
+    mappings,
+    may_commit,
+    string,
+    texts,
+)
+from journal.agents.reader import Call, Reader, State
+from journal.files import Json
+from journal.text import short_id
+
+_SHELL_TOOLS = ("Bash", "PowerShell")
+_WRITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_SPEAKERS = ("user", "assistant")
+_SILENT_BLOCKS = ("image", "document", "text")
+_COPIES = ("api-request", "queue-operation", "system")
+_TEXT_FIELDS = ("message", "content", "text", "role", "payload")
+_KEYBOARD = ("typed", "queued")
+
+
+class ClaudeState(State, omit_defaults=True):
+    named: bool = False  # the person chose a title, which a generated one does not replace
+
+
+@dataclass(slots=True)
+class _Turn:
+    """Its other fields are turn numbers, which also serve as a clock."""
+
+    parent: int
+    last_active: int
+    replaced_by: int = 0
+
+
+class ClaudeReader(Reader[ClaudeState]):
+    agent = "claude"
+    state_type = ClaudeState
+
+    def __init__(self, state: ClaudeState) -> None:
+        super().__init__(state)
+        self._turns = [_Turn(0, 0)]
+        self._turn_of: dict[str, int] = {}  # by a record's uuid
+        self._turn_after: dict[str, int] = {}  # by the uuid of a prompt's parent
+
+    @staticmethod
+    def claims(record: Json) -> bool:
+        kind = string(record.get("type"))
+        if kind in _SPEAKERS:
+            return "parentUuid" in record or "content" in mapping(record.get("message"))
+        marks = ("sessionId", "parentUuid", "leafUuid")
+        return kind.startswith("file-history-") or (bool(kind) and any(m in record for m in marks))
+
+    def read(self, record: Json) -> None:
+        state, kind = self.state, record.get("type")
+        uuid = string(record.get("uuid"))
+        spoken = kind in _SPEAKERS
+        # Older clients start a resumed session's file with records under the earlier id.
+        if (spoken or not state.session) and record.get("sessionId") != state.session:
+            session = string(record.get("sessionId")) or state.session
+            state.session = session or string(record.get("session_id"))
+        self.note_time(record.get("timestamp"))
+        if not uuid and not spoken and kind != "attachment":
+            self._bookkeeping(record)
+            return
+        self.note_cwd(record.get("cwd"))
+        state.branch = string(record.get("gitBranch")) or state.branch
+        # Older clients keep a subagent's records in the main file.
+        state.subagent = record.get("isSidechain") is True
+        parent = string(record.get("parentUuid") or record.get("logicalParentUuid"))
+        self.turn = self._turn_of.get(uuid) or self._turn_of.get(parent, 0)
+        record_id = uuid or short_id(state.session, repr(record), length=32)
+        if kind == "assistant":
+            self._assistant(record, record_id)
+        elif kind == "user":
+            self._user(record, record_id)
+        elif kind == "attachment":
+            self._attachment(mapping(record.get("attachment")), record_id)
+        elif kind not in ("system", "progress"):
+            if mapping(record.get("message")).get("role") in _SPEAKERS:
+                self.unrecognised += 1
+            else:
+                self.doubtful += 1
+        if uuid:
+            self._turn_of[uuid] = self.turn
+
+    def withdrawn(self) -> set[int]:
+        """A branch that went on after it was replaced is a second terminal, and stays."""
+        turns = self._turns
+        for turn in reversed(turns):
+            parent = turns[turn.parent]
+            parent.last_active = max(parent.last_active, turn.last_active)
+        withdrawn: set[int] = set()
+        for number, turn in enumerate(turns):
+            if turn.last_active < turn.replaced_by or turn.parent in withdrawn:
+                withdrawn.add(number)
+        return withdrawn
+
+    def _start_turn(self, record: Json, record_id: str) -> None:
+        """A rewind leaves no marker: the next prompt has the same parent as the abandoned one."""
+        self.state.prompted = True
+        if record_id in self._turn_of:
+            return
+        number = len(self._turns)
+        self._turns.append(_Turn(parent=self.turn, last_active=number))
+        self.turn = number
+        parent = string(record.get("parentUuid"))
+        # Before prompts had ids, a second root could also follow `/clear`.
+        if parent or ("promptId" in record and record.get("parentUuid", "") is None):
+            if abandoned := self._turn_after.get(parent):
+                self._turns[abandoned].replaced_by = number
+            self._turn_after[parent] = number
+
+    def _bookkeeping(self, record: Json) -> None:
+        kind = string(record.get("type"))
+        if kind == "custom-title" and (title := string(record.get("customTitle"))):
+            self.title, self.state.named = title, True
+        elif kind == "ai-title" and not self.state.named:
+            self.title = string(record.get("aiTitle"))
+        elif not kind.startswith(_COPIES) and not record.keys().isdisjoint(_TEXT_FIELDS):
+            self.doubtful += 1
+
+    def _user(self, record: Json, record_id: str) -> None:
+        content = mapping(record.get("message")).get("content")
+        if isinstance(content, str):
+            self._prompt(record, record_id, [content])
+            return
+        blocks = mappings(content)
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for number, result in enumerate(results):
+            self._result(record, result, f"{record_id}:result{number}")
+        if not results:
+            self.unrecognised += not any(block.get("type") in _SILENT_BLOCKS for block in blocks)
+            self._prompt(record, record_id, texts(blocks))
+        elif len(blocks) > len(results) and _from_person(record):
+            # What the person adds when they approve a tool comes beside its result.
+            beside = [block for block in blocks if block.get("type") == "text"]
+            self.add(record_id, "user", _prose(texts(beside), typed=False))
+
+    def _prompt(self, record: Json, record_id: str, parts: list[str]) -> None:
+        first = parts[0] if parts else ""
+        typed = record.get("promptSource") in _KEYBOARD
+        if record.get("isCompactSummary") or (
+            not typed and first.startswith(claude_prompts.SUMMARY_START)
+        ):
+            self.add(record_id, "summary", "\n".join(parts))
+        elif self.state.subagent or not _from_person(record):
+            self.doubtful += "origin" in record and record.get("promptSource") != "system"
+        elif text := _prose(parts, typed=typed):
+            self._start_turn(record, record_id)
+            self.add(record_id, "user", text)
+        elif skills := [name for name in map(claude_prompts.skill_invoked, parts) if name]:
+            self._start_turn(record, record_id)
+            self.mention("skill", skills)
+
+    def _attachment(self, attachment: Json, record_id: str) -> None:
+        """What is typed while a tool runs has no user record."""
+        if (
+            attachment.get("type") == "queued_command"
+            and attachment.get("commandMode") in (None, "prompt")
+            and _from_person(attachment)
+        ):
+            typed = mapping(attachment.get("origin")).get("kind") == "human"
+            self.add(record_id, "user", _prose(texts(attachment.get("prompt")), typed=typed))
+
+    def _assistant(self, record: Json, record_id: str) -> None:
+        message = mapping(record.get("message"))
+        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            return
+        self._turns[self.turn].last_active = len(self._turns) - 1
+        content = message.get("content")
+        if isinstance(content, str):
+            content = [{"type": "text", "text": content}]
+        if not isinstance(content, list):
+            self.unrecognised += 1
+            return
+        for number, block in enumerate(content):
+            entry_id = f"{record_id}:{number}" if number else record_id
+            kind = mapping(block).get("type")
+            if kind == "tool_use":
+                self._call(block, entry_id)
+            elif kind == "text" and block.get("text") != "(no content)":
+                self.add(entry_id, "assistant", string(block.get("text")))
+
+    def _call(self, block: Json, entry_id: str) -> None:
+        name, given, cwd = block.get("name"), mapping(block.get("input")), self.state.cwd
+        if name in _SHELL_TOOLS:
+            command = string(given.get("command"))
+            self.add(entry_id, "command", command)
+            self.expect(string(block.get("id")), Call(entry_id, cwd, may_commit(command)))
+        elif name in _WRITING_TOOLS:
+            path = absolute(string(given.get("file_path") or given.get("notebook_path")), cwd)
+            self.expect(string(block.get("id")), Call(entry_id, cwd, writes=(path,)))
+        elif name == "Skill":
+            skill = string(given.get("skill") or given.get("command"))
+            self.mention("skill", [skill.strip().removeprefix("/")])
+        elif name == "SlashCommand":
+            self.mention("skill", string(given.get("command")).removeprefix("/").split()[:1])
+        elif name == "TodoWrite":
+            self.add(entry_id, "plan", checklist(given.get("todos"), "content"))
+
+    def _result(self, record: Json, result: Json, entry_id: str) -> None:
+        call = self.state.calls.pop(string(result.get("tool_use_id")), None)
+        if not result.get("is_error"):
+            if call and (call.writes or call.commits):
+                self.succeeded(call, "\n".join(texts(result.get("content"))))
+            return
+        output = "\n".join(texts(result.get("content")))
+        if claude_prompts.is_refusal(output) or record.get("toolDenialKind"):
+            self.add(entry_id, "user", claude_prompts.refusal_reason(output))
+        elif not mapping(record.get("toolUseResult")).get("interrupted"):
+            output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+            self.failed(call or Call(entry_id, self.state.cwd), output)
+
+
+def _prose(parts: list[str], *, typed: bool) -> str:
+    return "\n".join([text for part in parts if (text := claude_prompts.prose(part, typed=typed))])
+
+
+def _from_person(record: Json) -> bool:
+    return (
+        mapping(record.get("origin")).get("kind") in (None, "human")
+        and record.get("promptSource") != "system"
+        and record.get("rowSource") not in ("harness", "hook")
+        and not record.get("isMeta")
+        and not record.get("isVisibleInTranscriptOnly")
+        and not record.get("planContent")  # the assistant's plan, handed to a fresh context
+    )

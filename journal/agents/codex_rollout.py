@@ -1,0 +1,325 @@
+"""Reads Codex's rollouts, in each form that they have had.
+
+Paginated: finished items are events. Legacy: messages are events, and tools appear only as the
+model's calls and their output. Bare: the model's items alone, a line each or in one document.
+"""
+
+import re
+from datetime import UTC, datetime
+
+from journal import clock
+from journal.agents import codex_tools
+from journal.agents.fields import checklist, integer, mapping, mappings, may_commit, string, texts
+from journal.agents.reader import Call, Reader, State
+from journal.agents.transcript import Role
+from journal.files import Json
+from journal.text import short_id
+
+_ENVELOPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
+_BOOKKEEPING = ("turn_context", "world_state", "token_usage_record")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_OUTPUTS = tuple(f"{call}_output" for call in _CALLS)
+_SHELL_TOOLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
+_IMPORTED_TURN = "external-import-turn-"
+_UUID_LENGTH = 36
+_UUID7 = re.compile(r"(0[0-9a-f]{7})-([0-9a-f]{4})-7")
+_INJECTED = re.compile(
+    r"\s*(?:# AGENTS\.md instructions\b.*</INSTRUCTIONS>|</?image\b[^>]*>"
+    r"|<(environment_context|user_instructions|user_shell_command|user_action|skill|hook_prompt"
+    r"|turn_aborted|subagent_notification|heartbeat|\w+_context)[ >].*</\1>)\s*\Z",
+    re.DOTALL,
+)
+_SKILL = re.compile(r"\s*<skill>\s*<name>([^<\n]+)</name>")
+_CWD = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)")
+_IDE_REQUEST = "## My request for Codex:"
+_URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
+
+
+class CodexState(State, omit_defaults=True):
+    thread: str = ""  # differs from the session in a subagent
+    paginated: bool = False
+    copies_history: bool = False
+    first_own_ordinal: int = 0
+    scope: str = ""  # what ids are made from: the turn, else the session that a fork goes back to
+    counts: dict[str, int] = {}  # noqa: RUF012 (msgspec copies the default)
+    imported: bool = False  # this turn is a copy of a Claude Code session's
+    replayed: str = ""  # when this turn really began, if it is a copy of an earlier thread's
+    unmatched: bool = False  # the model was sent a prompt that no event has shown yet
+
+
+class CodexReader(Reader[CodexState]):
+    agent = "codex"
+    state_type = CodexState
+
+    def __init__(self, state: CodexState) -> None:
+        super().__init__(state)
+        self._standing = [0]
+
+    @staticmethod
+    def claims(record: Json) -> bool:
+        return (
+            (record.get("type") in _ENVELOPES and "payload" in record)
+            or record.get("record_type") == "state"
+            or _is_header(record)
+            or _is_document(record)
+        )
+
+    def read(self, record: Json) -> None:
+        self.note_time(record.get("timestamp"))
+        if "payload" in record:
+            self._envelope(record, mapping(record["payload"]))
+        elif _is_header(record):
+            self._session(record)
+        elif _is_document(record):
+            self.note_time(record["session"].get("timestamp"))
+            self._session(record["session"])
+            for item in mappings(record["items"]):
+                self._bare(item)
+        else:
+            self._bare(record)
+
+    def withdrawn(self) -> set[int]:
+        return set(range(self.turn + 1)).difference(self._standing)
+
+    def _envelope(self, record: Json, payload: Json) -> None:
+        state, kind = self.state, record.get("type")
+        if kind == "session_meta":
+            self._session(payload)
+            return
+        ordinal = integer(record.get("ordinal"))
+        if ordinal is not None and ordinal < state.first_own_ordinal:
+            return
+        if kind == "turn_context" or payload.get("type") in ("task_started", "turn_started"):
+            self._enter_turn(string(payload.get("turn_id")))
+            self.note_cwd(payload.get("cwd"))
+        if state.imported or (state.subagent and state.replayed):
+            return
+        state.time = state.replayed or state.time
+        if kind == "event_msg":
+            self._event(payload)
+        elif kind == "response_item":
+            self._response(payload)
+        elif kind == "compacted":
+            self._say("summary", string(payload.get("message")))
+        elif kind not in _BOOKKEEPING:
+            self.doubtful += 1
+
+    def _session(self, meta: Json) -> None:
+        state, thread = self.state, string(meta.get("id"))
+        if state.thread:
+            # A fork starts with its own header, then its ancestors', the oldest last.
+            if thread and thread != state.thread and not state.counts:
+                state.scope, state.copies_history = thread, True
+            return
+        state.thread = state.session = thread or short_id(state.time, length=32)
+        state.scope = string(meta.get("forked_from_id")) or state.thread
+        state.copies_history = state.scope != state.thread
+        state.paginated = meta.get("history_mode") == "paginated"
+        state.first_own_ordinal = integer(meta.get("subagent_history_start_ordinal")) or 0
+        source = mapping(meta.get("source"))
+        if "subagent" in source or "internal" in source or meta.get("thread_source") == "subagent":
+            spawn = mapping(mapping(source.get("subagent")).get("thread_spawn"))
+            owners = meta.get("session_id"), *(m.get("parent_thread_id") for m in (meta, spawn))
+            others = (owner for owner in map(string, owners) if owner not in ("", thread))
+            state.subagent, state.session = True, next(others, state.thread)
+        self.note_cwd(meta.get("cwd"))
+        git = mapping(meta.get("git"))
+        state.branch = string(git.get("branch"))
+        # Older clients keep the remote's password, which must not reach the cursor.
+        state.remote = _URL_SECRETS.sub("", string(git.get("repository_url")))
+
+    def _enter_turn(self, turn_id: str) -> None:
+        state = self.state
+        if not turn_id or turn_id == state.scope:
+            return
+        state.imported, state.replayed = turn_id.startswith(_IMPORTED_TURN), ""
+        # Early turn ids were counters, which start again in every session.
+        if len(turn_id) >= _UUID_LENGTH:
+            state.scope, state.counts = turn_id, {}
+            if state.copies_history and (began := _minted(turn_id)) < _minted(state.thread):
+                state.replayed = began
+
+    def _id(self, *parts: str) -> str:
+        """From the place in the conversation, since a fork rewrites times and offsets."""
+        state = self.state
+        return short_id(state.scope, str(state.counts.get("user", 0)), *parts, length=32)
+
+    def _say(self, role: Role, text: str) -> None:
+        counts = self.state.counts
+        counts[role] = counts.get(role, 0) + 1
+        self.add(self._id(role, str(counts[role]), text), role, text)
+
+    def _prompt(self, parts: list[str]) -> None:
+        state = self.state
+        typed = [part for part in parts if not _INJECTED.match(part)]
+        if parts and not typed:
+            return
+        text = "\n".join(typed)
+        if _IDE_REQUEST in text and text.lstrip().startswith(("# ", "<")):
+            text = text.rpartition(_IDE_REQUEST)[2].strip()
+        self.turn += 1
+        self._standing.append(self.turn)
+        state.prompted, state.unmatched = True, False
+        state.counts = {"user": state.counts.get("user", 0)}
+        self._say("user", text)
+
+    def _event(self, event: Json) -> None:
+        state, kind = self.state, event.get("type")
+        if kind == "item_completed":
+            self._item(mapping(event.get("item")))
+        elif kind == "user_message" and event.get("kind") in (None, "plain"):
+            self.unrecognised += not isinstance(event.get("message"), str)
+            self._prompt(texts(event.get("message")))
+        elif kind == "agent_message":
+            self._say("assistant", string(event.get("message")))
+        elif kind == "patch_apply_end":
+            state.calls.pop(string(event.get("call_id")), None)
+            status = "completed" if event.get("success") is True else "failed"
+            self._patched(event, string(event.get("call_id")), event.get("status") or status)
+        elif kind == "mcp_tool_call_end":
+            result = mapping(event.get("result"))
+            self._served(string(event.get("call_id")), result.get("Ok"), result.get("Err"))
+        elif kind == "thread_rolled_back":
+            count = max(0, integer(event.get("num_turns")) or 0)
+            del self._standing[max(0, len(self._standing) - count) :]
+        elif kind == "thread_name_updated":
+            self.title = string(event.get("thread_name"))
+        elif kind == "task_complete":
+            self.doubtful += state.unmatched or bool(event.get("last_agent_message"))
+
+    def _item(self, item: Json) -> None:
+        kind, item_id = item.get("type"), string(item.get("id"))
+        if kind == "UserMessage":
+            self.unrecognised += not mappings(item.get("content"))
+            self._prompt(texts(item.get("content")))
+        elif kind == "AgentMessage":
+            self._say("assistant", "".join(texts(item.get("content"))))
+        elif kind == "Plan":
+            self._say("assistant", string(item.get("text")))
+        elif kind == "CommandExecution":
+            self._executed(item, item_id)
+        elif kind == "FileChange":
+            self.state.calls.pop(item_id, None)
+            self._patched(item, item_id, item.get("status"))
+        elif kind == "McpToolCall":
+            self._served(item_id, item.get("result"), mapping(item.get("error")).get("message"))
+
+    def _executed(self, item: Json, item_id: str) -> None:
+        if item.get("source") in ("user_shell", "unified_exec_interaction"):
+            return
+        cwd = codex_tools.folder(item.get("cwd"), self.state.cwd)
+        call = self._command(item_id, codex_tools.command_line(item.get("command")), cwd)
+        output, code = string(item.get("aggregated_output")), integer(item.get("exit_code"))
+        if item.get("status") == "completed" and not code:
+            self.succeeded(call, output)
+        elif item.get("status") != "declined" and code and not codex_tools.was_stopped(output):
+            self.failed(call, output if output.strip() else f"Exit code {code}")
+
+    def _call_for(self, call_id: str, cwd: str = "", writes: tuple[str, ...] = ()) -> Call:
+        entry_id = short_id(self.state.scope, call_id, length=32)
+        return Call(entry_id, cwd or self.state.cwd, writes=writes)
+
+    def _command(self, call_id: str, command: str, cwd: str) -> Call:
+        call = Call(self._id(call_id, command), cwd, may_commit(command))
+        self.add(call.id, "command", command, cwd)
+        return call
+
+    def _patched(self, change: Json, call_id: str, status: object) -> None:
+        if status == "completed":
+            self.mention("file", codex_tools.changed_files(change.get("changes"), self.state.cwd))
+        elif status == "failed":
+            output = string(change.get("stderr")) or string(change.get("stdout"))
+            self.failed(self._call_for(call_id), output)
+
+    def _served(self, call_id: str, result: object, error: object) -> None:
+        """An MCP tool's answer."""
+        if mapping(result).get("isError"):
+            error = "\n".join(texts(mapping(result).get("content")))
+        if not codex_tools.was_stopped(string(error)):
+            self.failed(self._call_for(call_id), string(error))
+
+    def _bare(self, item: Json) -> None:
+        role, parts = item.get("role"), texts(item.get("content"))
+        if role == "assistant":
+            self._say("assistant", "".join(parts))
+        elif role == "user":
+            for part in parts:
+                if part.startswith("<environment_context>") and (found := _CWD.search(part)):
+                    self.note_cwd(found[1] or found[2])
+            self.unrecognised += not parts and not mappings(item.get("content"))
+            self._prompt(parts)
+        else:
+            self.doubtful += "content" in item and role is None and item.get("type") != "reasoning"
+            self._response(item)
+
+    def _response(self, item: Json) -> None:
+        kind, call_id = item.get("type"), string(item.get("call_id") or item.get("id"))
+        if kind in _CALLS:
+            self._call(item, call_id)
+        elif kind in _OUTPUTS:
+            if call := self.state.calls.pop(call_id, None):
+                self._finish(call, codex_tools.outcome(item.get("output")))
+        elif item.get("role") == "user":
+            for part in texts(item.get("content")):
+                if not _INJECTED.match(part):
+                    self.state.unmatched = True
+                elif skill := _SKILL.match(part):
+                    self.mention("skill", [skill[1]])
+        elif item.get("role") == "assistant":
+            self.doubtful += self.state.unmatched
+
+    def _call(self, item: Json, call_id: str) -> None:
+        state, name, raw = self.state, item.get("name"), item.get("arguments") or item.get("input")
+        if string(item.get("namespace")).startswith("mcp"):
+            return
+        if name == "apply_patch":
+            patch = string(codex_tools.embedded(raw).get("input") or raw)
+            writes = codex_tools.patched_files(patch, state.cwd)
+            self.expect(call_id, self._call_for(call_id, writes=writes))
+        elif name == "update_plan":
+            self._say("plan", checklist(codex_tools.embedded(raw).get("plan"), "step"))
+        elif name in _SHELL_TOOLS or item.get("type") == "local_shell_call":
+            self._shell(call_id, codex_tools.embedded(raw or item.get("action")))
+        elif name == "write_stdin":
+            process = integer(codex_tools.embedded(raw).get("session_id"))
+            if call := state.calls.pop(f"process {process}", None):
+                self.expect(call_id, call)
+        elif name == "exec" and not state.paginated:
+            commands = enumerate(codex_tools.scripted_commands(string(raw)))
+            calls = [self._command(f"{call_id} {n}", line, state.cwd) for n, line in commands]
+            if calls:
+                self.expect(call_id, Call(calls[-1].id, state.cwd, any(c.commits for c in calls)))
+
+    def _shell(self, call_id: str, given: Json) -> None:
+        command = codex_tools.command_line(given.get("cmd") or given.get("command"))
+        workdir = given.get("workdir") or given.get("working_directory")
+        cwd = codex_tools.folder(workdir, self.state.cwd)
+        if writes := codex_tools.files_patched_by(command, cwd):
+            self.expect(call_id, self._call_for(call_id, cwd, writes))
+        elif not self.state.paginated:
+            self.expect(call_id, self._command(call_id, command, cwd))
+
+    def _finish(self, call: Call, outcome: codex_tools.Outcome) -> None:
+        if outcome.process:
+            self.expect(f"process {outcome.process}", call)
+        elif outcome.succeeded:
+            self.succeeded(call, outcome.output)
+        elif outcome.failed:
+            self.failed(call, outcome.output)
+
+
+def _is_header(record: Json) -> bool:
+    known = {"id", "timestamp", "instructions", "git", "cwd", "model"}
+    return {"id", "timestamp"} <= record.keys() <= known
+
+
+def _is_document(record: Json) -> bool:
+    return isinstance(record.get("session"), dict) and isinstance(record.get("items"), list)
+
+
+def _minted(uuid: str) -> str:
+    """The time that a version 7 UUID carries; empty for any other id."""
+    match = _UUID7.match(uuid)
+    if not match:
+        return ""
+    return clock.stamp(datetime.fromtimestamp(int(match[1] + match[2], 16) / 1000, UTC))

@@ -1,0 +1,130 @@
+"""What the two agents' readers share: the state that a cursor keeps, and what has been found."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar, Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from journal.agents.fields import commits_in, moment
+from journal.agents.transcript import Entry, Mention, Reading, Role
+from journal.files import Json
+from journal.text import short_id
+
+Agent = Literal["claude", "codex"]
+
+# Calls that never get a result are forgotten, oldest first, so that a cursor stays small.
+MAX_OPEN_CALLS = 200
+_SUBAGENT_ROLES = ("command", "failure")
+
+
+class Call(Struct, omit_defaults=True):
+    """A tool call that waits for its result."""
+
+    id: str
+    cwd: str
+    commits: bool = False
+    writes: tuple[str, ...] = ()
+
+
+class State(Struct, omit_defaults=True):
+    """All that a later reading needs from an earlier one. Never conversation text."""
+
+    session: str = ""
+    start: str = ""  # the first working directory
+    cwd: str = ""
+    branch: str = ""
+    remote: str = ""
+    time: str = "1970-01-01T00:00:00.000Z"  # a record without a time takes the last one seen
+    subagent: bool = False
+    prompted: bool = False  # a prompt has been recognised
+    calls: dict[str, Call] = {}
+
+
+S = TypeVar("S", bound=State)
+
+
+class Reader(ABC, Generic[S]):
+    agent: ClassVar[Agent]
+    state_type: ClassVar[type[State]]
+
+    def __init__(self, state: S) -> None:
+        self.state = state
+        self.title = ""
+        self.unrecognised = 0  # records that look like conversation and could not be read
+        self.doubtful = 0  # unknown records, which matter only if no prompt is ever recognised
+        self.turn = 0  # counts prompts in this reading; 0 is whatever came before the first
+        self._entries: list[tuple[int, Entry]] = []
+        self._mentions: list[tuple[int, Mention]] = []
+
+    @staticmethod
+    @abstractmethod
+    def claims(record: Json) -> bool:
+        """Whether only this agent would write such a record."""
+
+    @abstractmethod
+    def read(self, record: Json) -> None: ...
+
+    @abstractmethod
+    def withdrawn(self) -> set[int]:
+        """The turns that the person took back."""
+
+    def reading(self) -> Reading:
+        state, withdrawn = self.state, self.withdrawn()
+        entries: dict[str, Entry] = {}
+        for turn, entry in self._entries:
+            if turn not in withdrawn and entries.setdefault(entry.id, entry).text != entry.text:
+                entry.id = short_id(entry.id, entry.text, length=32)
+                entries.setdefault(entry.id, entry)
+        return Reading(
+            self.agent,
+            session=state.session,
+            cwd=state.start,
+            branch=state.branch,
+            remote=state.remote,
+            title="" if state.subagent else self.title,
+            entries=list(entries.values()),
+            mentions=[mention for turn, mention in self._mentions if turn not in withdrawn],
+        )
+
+    def missed(self) -> int:
+        """How many records may be conversation in a newer client's form."""
+        expects_prompt = not self.state.prompted and not self.state.subagent
+        return self.unrecognised + (self.doubtful if expects_prompt else 0)
+
+    def note_time(self, value: object) -> None:
+        if value != self.state.time:
+            self.state.time = moment(value) or self.state.time
+
+    def note_cwd(self, value: object) -> None:
+        if value != self.state.cwd and value and isinstance(value, str) and "\0" not in value:
+            self.state.cwd = value
+            self.state.start = self.state.start or value
+
+    def add(self, entry_id: str, role: Role, text: str, cwd: str = "") -> None:
+        state = self.state
+        if text and not text.isspace() and (not state.subagent or role in _SUBAGENT_ROLES):
+            entry = Entry(entry_id, role, state.time, cwd or state.cwd, text)
+            self._entries.append((self.turn, entry))
+
+    def mention(
+        self, kind: Literal["file", "skill", "commit"], values: Iterable[str], cwd: str = ""
+    ) -> None:
+        for value in values:
+            if value:
+                self._mentions.append((self.turn, Mention(kind, cwd or self.state.cwd, value)))
+
+    def expect(self, call_id: str, call: Call) -> None:
+        calls = self.state.calls
+        calls[call_id] = call
+        if len(calls) > MAX_OPEN_CALLS:
+            del calls[next(iter(calls))]
+
+    def succeeded(self, call: Call, output: str) -> None:
+        if call.writes:
+            self.mention("file", call.writes, call.cwd)
+        if call.commits:
+            self.mention("commit", commits_in(output), call.cwd)
+
+    def failed(self, call: Call, output: str) -> None:
+        self.add(f"{call.id}:failure", "failure", output, call.cwd)
