@@ -54,6 +54,7 @@ class CodexReader(Reader[CodexState]):
     def __init__(self, state: CodexState) -> None:
         super().__init__(state)
         self._standing = [0]
+        self._withdrawn: set[int] = set()
 
     @staticmethod
     def claims(record: Json) -> bool:
@@ -79,7 +80,18 @@ class CodexReader(Reader[CodexState]):
             self._bare(record)
 
     def withdrawn(self) -> set[int]:
-        return set(range(self.turn + 1)).difference(self._standing)
+        return self._withdrawn
+
+    def _start_turn(self) -> None:
+        self.turn = len(self._standing) + len(self._withdrawn)
+        self._standing.append(self.turn)
+
+    def _roll_back(self, count: int) -> None:
+        for _ in range(min(count, len(self._standing))):
+            self._withdrawn.add(self._standing.pop())
+        if not self._standing:
+            self._start_turn()
+        self.turn = self._standing[-1]
 
     def _envelope(self, record: Json, payload: Json) -> None:
         state, kind = self.state, record.get("type")
@@ -157,8 +169,7 @@ class CodexReader(Reader[CodexState]):
         text = "\n".join(typed)
         if _IDE_REQUEST in text and text.lstrip().startswith(("# ", "<")):
             text = text.rpartition(_IDE_REQUEST)[2].strip()
-        self.turn += 1
-        self._standing.append(self.turn)
+        self._start_turn()
         state.prompted, state.unmatched = True, False
         state.counts = {"user": state.counts.get("user", 0)}
         self._say("user", text)
@@ -180,8 +191,7 @@ class CodexReader(Reader[CodexState]):
             result = mapping(event.get("result"))
             self._served(string(event.get("call_id")), result.get("Ok"), result.get("Err"))
         elif kind == "thread_rolled_back":
-            count = max(0, integer(event.get("num_turns")) or 0)
-            del self._standing[max(0, len(self._standing) - count) :]
+            self._roll_back(integer(event.get("num_turns")) or 0)
         elif kind == "thread_name_updated":
             self.title = string(event.get("thread_name"))
         elif kind == "task_complete":

@@ -84,7 +84,7 @@ class Lines:
             return
         found = self.offset > 0
         for line in self._lines():
-            if len(line) > _CHECKED_BYTES and line[-1:] == b"\n" and _BULKY.match(line):
+            if line == b"\n" or (len(line) > _CHECKED_BYTES and _is_bulky(line)):
                 self.offset += len(line)
                 continue
             try:
@@ -146,7 +146,8 @@ class Lines:
         pieces: list[bytes] = []
         size = 0
         for chunk in self._chunks(self.offset):
-            for piece in io.BytesIO(chunk):
+            # JSON escapes a carriage return within text, so a raw one ends a line.
+            for piece in io.BytesIO(chunk.replace(b"\r", b"\n")):
                 complete = piece[-1] == 10
                 if complete and not size:
                     yield piece
@@ -213,6 +214,10 @@ class Lines:
 def _as_utf8(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     return (decoder.decode(chunk).encode() for chunk in chunks)
+
+
+def _is_bulky(line: bytes) -> bool:
+    return line.endswith(b"}\n") and _BULKY.match(line) is not None
 
 
 def _may_be_unfinished(line: bytes) -> bool:

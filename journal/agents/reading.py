@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -28,7 +28,7 @@ _READERS: dict[str, type[Reader[Any]]] = {"codex": CodexReader, "claude": Claude
 class _Cursor(msgspec.Struct):
     version: int
     agent: Agent
-    offset: int
+    offset: Annotated[int, msgspec.Meta(ge=0, le=1 << 40)]
     fingerprint: str
     state: Json
 
