@@ -8,7 +8,7 @@
         terminal.wait_for("Hi.")
         terminal.clear()
 
-    Claude(home).command(["journal", "consolidate", "--model", "claude"], replies=[...])
+    Claude(home).log_in().command(["journal", "consolidate", "--model", "claude"], replies=[...])
 
 Every run has its own network namespace, a cleared environment and a made-up key, and uses only
 the copies that `scripts/clients` installs. `replies` is a list, used up in order, of texts or of
@@ -35,6 +35,7 @@ from tests.support.tools import TOOLS, require, require_tool
 
 BIN = TOOLS / "clients" / "bin"
 KEY = "made-up-key"
+LOGIN = "made-up-login"
 PORT = 8471  # any will do: a run has its namespace to itself
 PATIENCE = 120  # seconds
 _UNSHARE = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
@@ -266,6 +267,19 @@ class Claude(Client):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "1",
         }
+
+    def log_in(self):
+        """Store a made-up subscription login, which the `claude` back end needs."""
+        login = {
+            "accessToken": LOGIN,
+            "expiresAt": 4_102_444_800_000,
+            "scopes": ["user:inference", "user:profile"],
+            "subscriptionType": "max",
+        }
+        folder = Path(self.env.get("CLAUDE_CONFIG_DIR", self.home / ".claude"))
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+        return self
 
     def one_shot(self, prompt, args):
         return ["-p", *args, "--", prompt]

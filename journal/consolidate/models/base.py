@@ -1,10 +1,20 @@
 """The one interface behind which every model back end sits."""
 
+import json
+import re
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Final, Protocol
 
 from journal.errors import JournalError
 from journal.files import Json
+from journal.text import short_id, well_formed
+
+MAX_OUTPUT_TOKENS = 8_000  # thinking included
+EFFORT: Final = "medium"
+TIMEOUT = 600  # seconds for one answer
+
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCED = re.compile(r"^[ \t]*```(?:json)?(.*?)```[ \t]*$", re.DOTALL | re.MULTILINE | re.I)
 
 
 @dataclass(frozen=True)
@@ -12,6 +22,16 @@ class Request:
     instructions: str  # the same for every request of a step, so it can be cached
     input: str
     schema: Json  # self-contained and strict: no references, every property required
+
+    def __post_init__(self) -> None:
+        for field in ("instructions", "input"):
+            object.__setattr__(self, field, well_formed(getattr(self, field)))
+
+    @property
+    def name(self) -> str:
+        """A hash of the content: the same on every run and device."""
+        schema = json.dumps(self.schema, sort_keys=True)
+        return short_id(json.dumps([self.instructions, self.input, schema]), length=16)
 
 
 @dataclass(frozen=True)
@@ -39,10 +59,17 @@ class Unavailable(JournalError):
     """No request can work now (login, limit, network), so the run ends."""
 
 
+class Awaited(JournalError):
+    """The request was handed to the caller, who has not answered it yet."""
+
+
 class Model(Protocol):
     name: str  # `anthropic:claude-sonnet-5-5`
     subscription: bool
-    billed_to: str  # for `status`: "your Claude subscription"
+
+    @property
+    def billed_to(self) -> str:
+        """For `status`: "your Claude subscription"."""
 
     def obstacle(self) -> str:
         """Why this device cannot run the model, with the next step; empty if it can. Free."""
@@ -51,3 +78,29 @@ class Model(Protocol):
         """Dollars for a call of this size, at most; None where unknown."""
 
     def ask(self, request: Request) -> Reply: ...
+
+
+def parse_answer(text: str) -> Json:
+    """The JSON object in a text, bare or in one code fence. Raises ValueError, quoting nothing."""
+    text = _THINKING.sub("", text).strip()
+    if not text.startswith("{") and len(fenced := _FENCED.findall(text)) == 1:
+        text = fenced[0]
+    try:
+        value = json.loads(text, strict=False)
+        value = json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(value, dict):
+        raise ValueError("it is another kind of value")
+    return value
+
+
+def reply_from(model: Model, text: str, usage: Usage) -> Reply:
+    try:
+        return Reply(parse_answer(text), usage)
+    except ValueError:
+        raise unanswered(model, "did not answer with a JSON object", usage) from None
+
+
+def unanswered(model: Model, cause: str, usage: Usage | None = None) -> Unanswered:
+    return Unanswered(f"{model.name} {cause}; try again, or choose another model", usage)

@@ -1,0 +1,100 @@
+"""The person's Claude subscription, through the installed Claude Code."""
+
+import json
+import subprocess
+import tempfile
+from functools import cached_property
+
+from journal.consolidate.models import base, client, failures, prices
+from journal.consolidate.models.base import Reply, Request, Unavailable, Usage
+from journal.files import Json
+
+_LOGIN = "run `claude auth login`"
+_OWN_TOKENS = 1_000  # what the client adds to a request
+# Safe mode drops hooks, MCP servers, instructions and memory, and unlike --bare keeps the login.
+# A key in settings.json would still win over that login.
+_APART = (
+    "--safe-mode",
+    "--settings",
+    json.dumps({"apiKeyHelper": "", "env": {"ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": ""}}),
+)
+_ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in the input sends that file
+    "CLAUDE_CODE_MAX_RETRIES": "2",  # the default takes three minutes to fail
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(base.MAX_OUTPUT_TOKENS),
+    "MAX_STRUCTURED_OUTPUT_RETRIES": "2",
+}
+
+
+class Claude:
+    subscription = True
+
+    def __init__(self, model: str = "") -> None:
+        self.model = model or prices.DEFAULT_CLAUDE
+        self.name = f"claude:{self.model}"
+
+    @cached_property
+    def billed_to(self) -> str:
+        login = self._login
+        if not login.get("loggedIn") or login.get("authMethod") in ("claude.ai", "oauth_token"):
+            return "your Claude subscription"
+        return "the API account or provider that Claude Code is logged in to"
+
+    def obstacle(self) -> str:
+        if self._login.get("loggedIn") is False:
+            return f"Claude Code is not logged in (an API key is not passed on); {_LOGIN}"
+        return client.missing("claude")
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        size = input_tokens + _OWN_TOKENS
+        return prices.at_most(self.model, size, output_tokens, prices.CACHE_WRITE_HOUR)
+
+    def ask(self, request: Request) -> Reply:
+        if obstacle := self.obstacle():
+            raise Unavailable(obstacle)
+        result = self._run(request)
+        counts = result.get("usage") or {}
+        kinds = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        usage = Usage(
+            sum(counts.get(kind) or 0 for kind in kinds),
+            counts.get("output_tokens") or 0,
+            result.get("total_cost_usd"),
+        )
+        said = str(result.get("result", ""))
+        if result.get("stop_reason") == "refusal":
+            raise base.unanswered(self, failures.REFUSED, usage)
+        # `subtype` reads "success" after an API error, and prose is not an error to the client.
+        if result.get("is_error") and said:
+            if "output token maximum" in said:
+                raise base.unanswered(self, failures.CUT_OFF, usage)
+            raise failures.failure(self, result.get("api_error_status"), said, _LOGIN, usage)
+        answer = result.get("structured_output")
+        return base.reply_from(self, said if answer is None else json.dumps(answer), usage)
+
+    @cached_property
+    def _login(self) -> Json:
+        try:
+            return base.parse_answer(client.look("claude", *_APART, "auth", "status").stdout)
+        except ValueError:
+            return {}
+
+    def _run(self, request: Request) -> Json:
+        with tempfile.NamedTemporaryFile(prefix="journal-", buffering=0) as instructions:
+            instructions.write(request.instructions.encode())
+            arguments = [
+                *("-p", *_APART, "--tools", "", "--no-session-persistence"),
+                *("--model", self.model, "--effort", base.EFFORT),
+                *("--system-prompt-file", instructions.name),
+                *("--output-format", "json", "--json-schema", json.dumps(request.schema)),
+            ]
+            text = client.PREAMBLE + request.input
+            try:
+                done = client.run(
+                    "claude", arguments, stdin=text, env=_ENVIRONMENT, timeout=base.TIMEOUT
+                )
+            except subprocess.TimeoutExpired:
+                raise failures.timed_out(self, request) from None
+        for event in client.events(done.stdout):
+            if event.get("type") == "result":
+                return event
+        raise client.incompatible("claude")

@@ -1,0 +1,59 @@
+import subprocess
+import sys
+
+import pytest
+
+from journal import files
+from journal.consolidate.models import detect, open_model
+from journal.errors import JournalError
+
+NAMES = ["anthropic", "claude", "codex", "openai"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_default_has_a_known_price_and_an_unknown_model_has_none(name):
+    model = open_model(name)
+    assert open_model(model.name).name == model.name != name
+    assert 0.03 <= model.price(10_000, 1_000) < 0.1
+    assert open_model(f"{name}:new:model").price(10_000, 1_000) is None
+
+
+def test_a_long_prompt_costs_more_and_a_dated_name_costs_the_same():
+    haiku = open_model("anthropic:claude-haiku-5-5-20261001")
+    assert haiku.price(200_000, 2_000) == pytest.approx(10 * haiku.price(100_000, 1_000))
+
+
+@pytest.mark.parametrize("name", ["", "gemini", "claude:--bare", "codex:a\0b"])
+def test_a_bad_name_is_refused(name):
+    with pytest.raises(JournalError):
+        open_model(name)
+
+
+def test_another_host_has_no_known_price_and_its_password_is_not_shown():
+    model = open_model("openai", openai_url="https://me:private@localhost.example/v1")
+    assert (model.price(1, 1), model.obstacle()) == (None, "")
+    assert model.billed_to == "your account at localhost.example"
+
+
+@pytest.mark.parametrize("url", ["localhost:11434", "http://[", "file:///x"])
+def test_a_bad_address_is_an_obstacle(url):
+    assert "not a URL" in open_model("openai", openai_url=url).obstacle()
+
+
+def test_detection_follows_path_and_environment(scratch_home, monkeypatch):
+    monkeypatch.setenv("PATH", str(scratch_home))
+    assert detect() == []
+    assert all(open_model(name).obstacle() for name in NAMES)
+    files.write(scratch_home / "codex", "", mode=0o700)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up")
+    assert detect() == ["codex", "anthropic", "openai"]
+
+
+def test_opening_a_model_imports_nothing_heavy():
+    code = (
+        "import sys; from journal.consolidate.models import *\n"
+        f"detect(); [open_model(name).price(1, 1) for name in {NAMES}]\n"
+        "print({'anthropic', 'httpx2', 'pydantic'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
