@@ -62,7 +62,7 @@ _MARKERS = (
     r"\b(?:from now on|from here on|going forward|henceforth|in (?:all )?future (?:sessions"
     r"|conversations))\b",
     # How the person likes the work done
-    rf"(?:\b{_PERSON}(?:'d)? |(?m:^)){_ADVERB}prefers?\b|\b(?:i|we)(?:'?d| would) "
+    rf"(?:\b{_PERSON}(?:'d)? |(?m:^)){_ADVERB}prefers?\b|\b(?:i|we|user)(?:'?d| would) "
     rf"(?:much )?rather\b",
     rf"\b(?:prefers|preference for|preferred)\b[^.\n]{{0,60}}\b{_MANNER}\b|\b(?:is"
     rf"|are) preferred\b",

@@ -65,6 +65,7 @@ _NEVER_VERBS = (
     | _PREPOSITIONS
     | _SUBORDINATORS
     | _PAST
+    | _set("im ive id thats theres heres whats youre")
     | _set("i we you he she they it there here not no and or today yesterday half twice now just")
 )
 _LEAD_IN = _set("""

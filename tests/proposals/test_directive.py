@@ -41,6 +41,7 @@ The agent is allowed to force-push
 The user wants the assistant to explain less
 From now on commit messages are in English
 The user prefers short answers
+The user would rather see a diff
 Prefers tabs over spaces
 Maria prefers terse replies
 I don't like emojis in commit messages
