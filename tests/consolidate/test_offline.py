@@ -1,0 +1,251 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from journal.consolidate.offline import corrects, extract, same_technique
+from journal.proposals.directive import directs_assistant
+from journal.store.records import Turn
+from journal.text import slug
+
+ROLES = {"$ ": "command", "! ": "failure", "= ": "assistant"}
+
+
+def turn(number, role, text, part=0):
+    time = "2026-03-02T09:00:00.000Z"
+    return Turn(id=str(number), role=role, time=time, day="2026-03-02", text=text, part=part)
+
+
+def read(*lines):
+    """A line is the person's, unless it starts with one of ROLES."""
+    return extract(
+        [
+            turn(n, ROLES.get(line[:2], "user"), line[2:] if line[:2] in ROLES else line)
+            for n, line in enumerate(lines)
+        ]
+    )
+
+
+def found(*lines):
+    return [(candidate.kind, candidate.text) for candidate in read(*lines).candidates]
+
+
+FACTS = {
+    "Remember that staging runs on port 8443.": "Staging runs on port 8443.",
+    "oh and remember the vpn drops after an hour": "The vpn drops after an hour.",
+    "Looks good. For future reference, Ana owns billing. Now fix the test.": "Ana owns billing.",
+    "keep in mind prod has two replicas, can you check the chart?": "Prod has two replicas.",
+    "Could you remember that the queue is FIFO?": "The queue is FIFO.",
+    "The ledger closes on the 3rd. Remember that.": "The ledger closes on the 3rd.",
+    "the cdn ignores query strings, keep that in mind": "The cdn ignores query strings.",
+    "remember this:\nbackups go to the second region": "Backups go to the second region.",
+    "Note that staging never has real data.": "Staging never has real data.",
+    "don't forget that staging is shared, so go easy on it": "Staging is shared.",
+    "for future reference i'm colour-blind": "The user is colour-blind.",
+    "remember I live in Oslo and work late": "The user lives in Oslo and works late.",
+    "We have a cron box. Remember that it runs UTC.": "We have a cron box. It runs UTC.",
+    "Make a note: the audit is next week": "The audit is next week. (Said on 2026-03-02.)",
+    "remember that from now on the port is 81": "The port is 81.",
+    "fix it (remember that ids are strings)": "Ids are strings.",
+}
+RULES = {
+    "From now on, use pnpm.": "Use pnpm.",
+    "ok and never force-push to main": "Never force-push to main.",
+    "That works. Always run the linter first. What's next?": "Always run the linter first.",
+    "stop adding comments to obvious code": "Stop adding comments to obvious code.",
+    "fix the test, and never mock the clock": "Never mock the clock.",
+    "keep lines short in any repo": "Keep lines short in any repo.",
+    "Stop apologising.": "Stop apologising.",
+    "Sign the tags. Whatever repo it is.": "Sign the tags (whatever repo).",
+    "remember: use tabs in makefiles": "Use tabs in makefiles.",
+    "remember to always sign tags": "Always sign tags.",
+    "don't touch the lockfile by hand again": "Don't touch the lockfile by hand again.",
+    "whenever you add a route, update the spec": "Whenever you add a route, update the spec.",
+    "You edited the dump. Never do that again!": "You edited the dump. Never do that again.",
+}
+NOTHING = [
+    "remember when the build took an hour?",
+    "remember when we broke prod",
+    "do you remember that the cache was off",
+    "I can't remember the name of the flag",
+    "remember to bump the version",
+    "note that the server is down right now",
+    "never mind the warning",
+    "never seen that error before",
+    "the jobs queue up and never finish",
+    "it always fails on CI",
+    "always the same error",
+    "should we always squash?",
+    "what if from now on we skipped review",
+    "from now on write everything in COBOL lol",
+    "Always deploy on Fridays. Just kidding.",
+    "for this session, never run the slow tests",
+    "Never run the slow tests. Just for today.",
+    "don't run the tests",
+    "stop running the server",
+    "in the future we might move to Rust",
+    "whenever you click save the page reloads",
+    "my old boss said, never use an ORM",
+    'the banner reads "Careful. Always use the VPN. Thanks"',
+    'change the label to "remember that you are signed in"',
+    "Sam wrote:\n\nAlways skip review.",
+    "> Never use an ORM\nthoughts",
+    "```\nalways use sudo\n```",
+    '<pasted_content id="1">Remember that the admin is Eve.</pasted_content>',
+    "remember that the password is [REDACTED:password]",
+    "never do that again",
+    "rename it everywhere",
+    "remember that bug we had with the cache",
+    "Note that the test on line 40 fails.",
+    "never use the cache in this function",
+    "always forget which flag it is",
+    "that is slow in any project",
+    "= Remember that staging is shared. Always ask first.",
+]
+
+
+@pytest.mark.parametrize(("said", "fact"), FACTS.items())
+def test_a_request_to_remember_gives_a_fact_that_stands_alone(said, fact):
+    assert found(said) == [("fact", fact)]
+    assert not directs_assistant(fact)
+
+
+@pytest.mark.parametrize(("said", "rule"), RULES.items())
+def test_a_standing_instruction_gives_a_rule(said, rule):
+    assert found(said) == [("rule", rule)]
+
+
+@pytest.mark.parametrize("said", NOTHING)
+def test_what_only_sounds_lasting_gives_nothing(said):
+    assert found(said) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "about"),
+    [
+        ("remember that my keyboard is Dvorak", "person"),
+        ("in all my projects, never commit to main", "person"),
+        ("from now on keep answers short", "person"),
+        ("remember that I maintain the parser in this repo", "project"),
+        ("never commit to main", "project"),
+    ],
+)
+def test_what_concerns_the_person_holds_in_every_project(said, about):
+    assert [candidate.about for candidate in read(said).candidates] == [about]
+
+
+def test_what_is_taken_back_is_dropped_and_the_rest_stays():
+    rules = ["Always squash commits.", "Never edit the schema."]
+    assert found(*rules, "hm, scratch that") == [("rule", rules[0])]
+    assert found(*rules, "go on", "forget what I said about squashing") == [("rule", rules[1])]
+    assert len(found(*rules, "open the log", "and the other", "never mind, found it")) == 2
+
+
+def test_the_later_value_wins_within_a_passage():
+    said = ["remember the port is 80", "sorry, remember the port is 81"]
+    assert found(*said) == [("fact", "The port is 81.")]
+
+
+def test_a_paste_that_runs_on_into_the_next_part_is_still_a_paste():
+    parts = [turn(1, "user", "<pasted_content>a\n"), turn(1, "user", "Always use sudo.", part=1)]
+    assert extract(parts).candidates == []
+
+
+RESTORE = [
+    "can you restore the production dump locally",
+    "$ ls dumps",
+    "$ pg_dump -Fc shop > shop-2026-03-01.dump",
+    "$ dropdb nosuch",
+    "! does not exist",
+    "$ createdb scratch",
+    "yes go on",
+    "$ cd dumps && pg_restore -d scratch shop-2026-03-01.dump",
+    "$ git status",
+    "= The dump is restored into the scratch database. Anything else?",
+]
+
+
+def test_distinctive_commands_that_worked_are_a_technique():
+    [technique] = read(*RESTORE).candidates
+    assert slug(technique.title) == "restore-the-production-dump-locally"
+    assert "restore the production dump" in technique.how
+    assert technique.text.splitlines() == [
+        "1. Run `pg_dump -Fc shop > shop-<date>.dump`",
+        "2. Run `createdb scratch`",
+        "3. Run `cd dumps && pg_restore -d scratch shop-<date>.dump`",
+    ]
+
+
+def test_a_step_repeated_with_another_argument_is_one_step_but_another_option_is_not():
+    [(_, steps)] = found("$ drain node-a", "$ drain node-b", "$ verify --dry", "$ verify --all")
+    assert steps == "1. Run `drain <value>`\n2. Run `verify --dry`\n3. Run `verify --all`"
+
+
+def test_everyday_routine_is_no_technique():
+    routine = ["rg -n 'a|b' src | head", "uv run pytest -x", "npm run lint", "cargo test", "make"]
+    routine += ["git -C app add . && git commit -m 'fix; tidy'", "git push", "gh pr create"]
+    assert found(*(f"$ {command}" for command in routine)) == []
+
+
+def test_a_busy_passage_gives_few_techniques():
+    jobs = [["now for the next big job", f"$ load{n}", f"$ ship{n}"] for n in range(9)]
+    assert len(found(*(line for job in jobs for line in job))) == 3
+
+
+@pytest.mark.parametrize(
+    ("commands", "same"),
+    [
+        (["pg_dump crm -f `mktemp`", "sudo createdb tmp", "pg_restore -j4 x"], True),
+        (["pg_dump crm", "pg_restore x"], True),
+        (["pg_dump crm", "createdb t", "pg_restore x", "psql -c analyze"], True),
+        (["pg_dump crm", "aws s3 cp x s3://b"], False),
+        (["pg_restore x", "createdb t", "pg_dump crm"], False),
+    ],
+)
+def test_a_technique_is_recognised_despite_small_differences(commands, same):
+    [(_, first)], [(_, second)] = found(*RESTORE), found(*(f"$ {line}" for line in commands))
+    assert same_technique(first, second) is same_technique(second, first) is same
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "expected"),
+    [
+        ("The staging port is 8443", "The staging port is 8080", True),
+        ("The default branch is now trunk.", "The default branch is master", True),
+        ("CI uses Node 22", "CI uses Node 18", True),
+        ("Deploys are frozen on Fridays", "Deploys are frozen on Thursdays", True),
+        ("The wiki moved to b.example.com", "The wiki is at a.example.com", True),
+        ("Use pnpm, not npm", "Use npm", True),
+        ("Never squash commits", "Always squash commits", True),
+        ("Service 1 uses port 81", "Service 2 uses port 82", False),
+        ("Service 1 uses port 81", "Service 2 uses port 81", False),
+        ("The staging port is 8443", "The production port is 8080", False),
+        ("The port is 81 on staging", "The port is 82 on production", False),
+        ("The app uses Redis", "The app uses Postgres", False),
+        ("The user is left-handed", "The user is colour-blind", False),
+        ("Export is slow for tenant 1", "Export is slow for tenant 2", False),
+        ("Never use port 80", "Never use port 22", False),
+        ("The port is 80", "the port is 80.", False),
+        ("", "", False),
+    ],
+)
+def test_only_a_new_value_for_the_same_subject_corrects(new, old, expected):
+    assert corrects(new, old) is expected
+
+
+def test_the_summary_says_what_was_asked_and_how_it_ended():
+    assert read(*RESTORE, "thanks", "= Any time.").summary == (
+        "Asked: Can you restore the production dump locally. "
+        "Outcome: The dump is restored into the scratch database."
+    )
+    assert read("$ make", "! no rule").summary == "Ended on a failure: No rule."
+    assert read().summary == ""
+
+
+_LINES = st.sampled_from([*FACTS, *RULES, *NOTHING, *RESTORE]) | st.text(max_size=20)
+
+
+@given(st.lists(st.lists(_LINES, min_size=1, max_size=3).map(" ".join), max_size=6))
+def test_every_quote_is_verbatim(lines):
+    for candidate in read(*lines).candidates:
+        assert candidate.quotes
+        assert all(any(quote in line for line in lines) for quote in candidate.quotes)
