@@ -67,6 +67,7 @@ class Finding(Part, kw_only=True):
     evidence: list[Evidence] = []
     replaces: list[str] = []
     held: str = ""  # why this fact waits for the person
+    revision: Count = 0  # one more than the wording that it improves on
     confirms: bool = False  # it adds evidence, and the earlier wording stays
 
 
@@ -104,6 +105,7 @@ class Derived(Record, kw_only=True):
     run: str
     day: Day
     model: str = ""
+    ran_on: str = ""  # `device` is where the turns were said
     generation: Count = 0  # one more than what it supersedes; clocks cannot be trusted
 
     @property
@@ -118,8 +120,6 @@ class Result(Derived, kw_only=True):
 
 
 class Digest(Derived, kw_only=True):
-    """`device` is the one that the digest is about."""
-
     text: str
     sessions: list[str] = []
     projects: list[str] = []

@@ -1,0 +1,106 @@
+"""Working out what a purge has to name, and the retention period."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from journal import clock
+from journal.errors import JournalError
+from journal.store import views
+from journal.store.items import Item, statement
+from journal.store.journal import Journal
+from journal.store.purges import project_id, session_id
+from journal.store.records import READ_BY_MODEL, READ_OFFLINE, Purge
+
+SHORTEST_ECHO = 20
+IDS_A_RECORD = 100_000
+# Expiring re-sends the whole journal, so it waits until the oldest turn is this far overdue.
+RETENTION_SLACK = timedelta(days=7)
+
+
+@dataclass
+class Plan:
+    sessions: set[str] = field(default_factory=set)
+    turns: set[str] = field(default_factory=set)
+    items: set[str] = field(default_factory=set)
+    projects: set[str] = field(default_factory=set)
+
+    def add(self, journal: Journal, prefix: str) -> None:
+        kind, id = views.resolve(journal.db, prefix)
+        if kind == "session":
+            self._add_sessions(journal, [id])
+        elif item := views.item(journal.db, id):
+            self._add_item(journal, item)
+        else:
+            raise JournalError(f"{prefix} is a {kind}; purge the session or memory that it is from")
+
+    def add_project(self, journal: Journal, project: str) -> None:
+        identities = views.scope(journal.db).identities(project)
+        self.projects.update(identities)
+        query = "SELECT session FROM sessions WHERE project IN (SELECT value FROM json_each(?))"
+        self._add_sessions(journal, _column(journal, query, json.dumps(identities)))
+
+    def _add_sessions(self, journal: Journal, sessions: Iterable[str]) -> None:
+        for session in sessions:
+            self.sessions.add(session)
+            self.turns.update(_column(journal, "SELECT id FROM turns WHERE session = ?", session))
+        # An edited item may no longer carry the evidence that would tie it to its session.
+        for item in views.items(journal.db):
+            if item.decided and item.sessions and self.sessions.issuperset(item.sessions):
+                self.items.update([item.id, *item.aliases])
+
+    def _add_item(self, journal: Journal, item: Item) -> None:
+        """With the exchanges in which it was said, and any turn that repeats it."""
+        self.items.update([item.id, *item.aliases])
+        quoted = {evidence.turn for evidence in item.evidence}
+        for session in item.sessions:
+            inside = False
+            for turn in views.turns(journal.db, session):
+                inside = turn.id in quoted or (inside and turn.role != "user")
+                self.turns.update([turn.id] if inside else [])
+        self.turns |= quoted - {""}
+        if len(words := statement(item.text).rstrip(".").lower()) >= SHORTEST_ECHO:
+            self.turns.update(
+                _column(journal, "SELECT id FROM turns WHERE instr(lower(text), ?)", words)
+            )
+
+    def sessions_affected(self, journal: Journal) -> set[str]:
+        """A fork shares its parent's turns, and loses them too."""
+        query = "SELECT session FROM turns WHERE id IN (SELECT value FROM json_each(?))"
+        return self.sessions.union(_column(journal, query, json.dumps(list(self.turns))))
+
+    def carry_out(self, journal: Journal) -> None:
+        """The next sync finishes it: on the remote, and in this device's packs and cache."""
+        ids = {*map(session_id, self.sessions), *map(project_id, self.projects)}
+        chunks = _chunks(ids | self.turns | self.items)
+        journal.add(Purge(time=clock.stamp(), ids=chunk) for chunk in chunks)
+
+
+def expire_old_turns(journal: Journal) -> int:
+    """Drop consolidated turns past the retention period, but for each session's first prompt."""
+    if not (days := journal.setting("retention_days")):
+        return 0
+    cutoff = clock.now() - timedelta(days=days)
+    level = READ_OFFLINE if journal.setting("model") == "offline" else READ_BY_MODEL
+    rows = journal.db.execute(
+        """SELECT id, time FROM turns t WHERE time < ? AND level >= ? AND id IS NOT (
+               SELECT id FROM turns WHERE session = t.session AND role = 'user'
+               ORDER BY time, position LIMIT 1)""",
+        (clock.stamp(cutoff), level),
+    ).fetchall()
+    slack = min(RETENTION_SLACK, timedelta(days=days) / 4)
+    if not any(time < clock.stamp(cutoff - slack) for _, time in rows):
+        return 0
+    chunks = _chunks({id for id, _ in rows})
+    journal.add(Purge(time=clock.stamp(), expired=chunk) for chunk in chunks)
+    return len(rows)
+
+
+def _chunks(ids: set[str]) -> list[list[str]]:
+    ordered = sorted(ids)
+    return [ordered[start : start + IDS_A_RECORD] for start in range(0, len(ordered), IDS_A_RECORD)]
+
+
+def _column(journal: Journal, query: str, value: str) -> list[str]:
+    return [row[0] for row in journal.db.execute(query, (value,))]

@@ -1,0 +1,253 @@
+"""Memories and proposals, folded from findings and decisions in an order all devices share."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import asdict, replace
+
+from journal.store.records import Decision, Evidence, Finding, Status
+from journal.text import folded, likeness, short_id, words
+
+# Among concurrent decisions the cautious one wins.
+_CAUTION = ("set", "remember", "accept", "edit", "undo", "skip", "forget")
+
+Decided = tuple[str, Decision]
+
+
+class Item(Finding, kw_only=True):
+    status: Status
+    added: str
+    binding: bool = False  # the person wrote or accepted it, so only the person changes it
+    decided: str = ""  # when the decision that stands was made
+    heads: list[str] = []  # the decisions that a new one follows
+    conflicts: list[Decision] = []  # concurrent decisions that lost
+    aliases: list[str] = []  # ids under which other readings found the same thing
+    replaced_by: str = ""
+
+    @property
+    def type(self) -> str:
+        if self.kind != "fact":
+            return "feedback"
+        return "reference" if self.reference else "project" if self.project else "user"
+
+    @property
+    def proposal_kind(self) -> str:
+        return "memory" if self.kind == "fact" else self.kind
+
+    @property
+    def sessions(self) -> list[str]:
+        return list(dict.fromkeys(e.session for e in self.evidence if e.session))
+
+    @property
+    def days(self) -> list[str]:
+        return sorted({evidence.day for evidence in self.evidence})
+
+    @property
+    def weight(self) -> tuple[bool, str]:
+        """The person's word beats the assistant's, and then the later one wins."""
+        if self.binding or self.kind == "skill":
+            return True, max((e.time for e in self.evidence if e.turn), default="")
+        said, time = _weight(self.evidence)
+        return said, time or self.added
+
+    def finding(self) -> Finding:
+        return Finding(**{name: getattr(self, name) for name in Finding.__struct_fields__})
+
+
+@dataclass
+class Reading:
+    """The findings of one result. `live` holds the evidence that nothing has superseded."""
+
+    time: str
+    findings: Sequence[Finding]
+    live: Callable[[Evidence], bool]
+
+
+def statement(text: str) -> str:
+    """A memory's text without the reason and advice that follow it."""
+    return text.partition("\n\nWhy: ")[0].partition("\n\nHow to apply: ")[0]
+
+
+def item_id(kind: str, project: str | None, text: str) -> str:
+    """The same words get the same id, wherever and whenever they are found."""
+    return short_id(kind, project or "", *(words(statement(text)) or [text]))
+
+
+def standing(decisions: Iterable[Decided]) -> list[Decided]:
+    """The decisions that no other follows, the winner first."""
+    decisions = list(decisions)
+    followed = {earlier for _, decision in decisions for earlier in decision.follows}
+    heads = [(id, decision) for id, decision in decisions if id not in followed]
+    return sorted(heads, key=lambda d: (_CAUTION.index(d[1].action), d[1].time, d[0]), reverse=True)
+
+
+def fold(
+    readings: Sequence[Reading], decisions: Sequence[Decided], canonical: Callable[[str], str]
+) -> list[Item]:
+    """Both sequences are oldest first; `canonical` follows project links."""
+    identities = _Identities(canonical)
+    found: dict[str, list[tuple[Reading, Finding]]] = defaultdict(list)
+    for reading in readings:
+        identities.learn(reading.findings)
+        for finding in reading.findings:
+            found[identities[finding.id]].append((reading, finding))
+    decided: dict[str, list[Decided]] = defaultdict(list)
+    for id, decision in decisions:
+        identities.learn([decision.item] if decision.item else [], twins=False)
+        decided[identities[decision.subject]].append((id, decision))
+
+    items = {}
+    for id in sorted(found.keys() | decided.keys()):
+        if item := _overlay(id, _from_findings(id, found[id]), decided[id]):
+            item.project = item.project and canonical(item.project)
+            item.replaces = sorted({identities[old] for old in item.replaces} - {id})
+            items[id] = item
+    for alias, id in identities.aliases.items():
+        if alias != id and id in items:
+            items[id].aliases.append(alias)
+    _apply_replacements(items)
+    return list(items.values())
+
+
+class _Identities:
+    """Gives one id to findings that say the same thing, so that no second reading doubles one."""
+
+    def __init__(self, canonical: Callable[[str], str]) -> None:
+        self._canonical = canonical
+        self.aliases: dict[str, str] = {}
+        self._by_wording: dict[str, str] = {}
+        self._by_turn: dict[str, list[Finding]] = defaultdict(list)
+
+    def __getitem__(self, id: str) -> str:
+        return self.aliases.get(id, id)
+
+    def learn(self, findings: Sequence[Finding], twins: bool = True) -> None:
+        new = [finding for finding in findings if finding.id not in self.aliases]
+        taken = {self[finding.id] for finding in findings}
+        pairs = [
+            (likeness(ours.text, theirs.text) + (ours.kind == theirs.kind), ours.id, theirs.id)
+            for ours in (new if twins else [])
+            for turn in {evidence.turn for evidence in ours.evidence if evidence.turn}
+            for theirs in self._by_turn[turn]
+            if _share_a_quote(ours, theirs)
+        ]
+        for _, id, earlier in sorted(pairs, reverse=True):
+            if id not in self.aliases and self[earlier] not in taken:
+                self.aliases[id] = self[earlier]
+                taken.add(self[earlier])
+        for finding in new:
+            project = finding.project and self._canonical(finding.project)
+            wording = item_id(finding.kind, project, finding.text)
+            self.aliases.setdefault(finding.id, self._by_wording.get(wording, finding.id))
+            self._by_wording.setdefault(wording, self[finding.id])
+        for finding in findings:
+            for evidence in finding.evidence:
+                self._by_turn[evidence.turn].append(finding)
+
+
+def _share_a_quote(ours: Finding, theirs: Finding) -> bool:
+    if ours.kind != theirs.kind and {ours.kind, theirs.kind} != {"fact", "rule"}:
+        return False
+    if theirs.id in ours.replaces:
+        return False
+    quotes = [
+        (folded(a.quote), folded(b.quote))
+        for a in ours.evidence
+        for b in theirs.evidence
+        if a.turn == b.turn
+    ]
+    return any(a in b or b in a or likeness(a, b) >= 0.5 for a, b in quotes)
+
+
+def _weight(evidence: Iterable[Evidence]) -> tuple[bool, str]:
+    return max(((e.role == "user", e.time) for e in evidence), default=(False, ""))
+
+
+def _merged(evidence: Iterable[Evidence]) -> list[Evidence]:
+    unique = {(e.time, e.turn or e.quote): e for e in evidence}
+    return [unique[key] for key in sorted(unique)]
+
+
+def _from_findings(id: str, found: list[tuple[Reading, Finding]]) -> Item | None:
+    live = []
+    for reading, finding in found:
+        evidence = list(filter(reading.live, finding.evidence))
+        if evidence or not finding.evidence:
+            live.append(replace(finding, evidence=evidence))
+    if not live:
+        return None
+    # Reversed, so that the latest reading wins a tie.
+    best = max(
+        reversed(live),
+        key=lambda f: (
+            not f.held,
+            not f.confirms,
+            f.origin == "model",
+            f.revision,
+            _weight(f.evidence),
+        ),
+    )
+    evidence = _merged(e for finding in live for e in finding.evidence)
+    if best.kind in ("fact", "rule") and _weight(evidence)[0]:
+        # An assistant that repeats what it was told is no further support.
+        evidence = [e for e in evidence if e.role == "user"]
+    # A second reading need not say again what the first one replaced.
+    replaces = [old for _, f in found if best.held or not f.held for old in f.replaces]
+    anchors = best.anchors or next((finding.anchors for finding in live if finding.anchors), [])
+    return Item(
+        **asdict(replace(best, id=id, evidence=evidence, replaces=replaces, anchors=anchors)),
+        status="active" if best.kind == "fact" and not best.held else "pending",
+        added=found[0][0].time,
+    )
+
+
+def _overlay(id: str, item: Item | None, decisions: list[Decided]) -> Item | None:
+    if not decisions:
+        return item
+    heads = standing(decisions)
+    winner = heads[0][1]
+    if winner.item and winner.status:
+        evidence = _merged([*winner.item.evidence, *(item.evidence if item else [])])
+        item = Item(
+            **asdict(replace(winner.item, id=id, evidence=evidence)),
+            status=winner.status,
+            added=item.added if item else decisions[0][1].time,
+            binding=winner.status == "active" and winner.by == "person",
+            decided=winner.time,
+        )
+    if item:
+        item.heads = [head for head, _ in heads]
+        item.conflicts = [loser for _, loser in heads[1:] if _outcome(loser) != _outcome(winner)]
+    return item
+
+
+def _outcome(decision: Decision) -> tuple[object, ...]:
+    return decision.status, decision.item and decision.item.text
+
+
+def _apply_replacements(items: dict[str, Item]) -> None:
+    pairs = [(new, items[old]) for new in items.values() for old in new.replaces if old in items]
+    for new, old in pairs:
+        if old.binding and not new.binding and new.status == "active" and new.weight >= old.weight:
+            new.status, new.held = "pending", "it would replace what you wrote or accepted"
+    losses = [_contest(new, old) for new, old in pairs]
+    for loser, winner in filter(None, losses):
+        loser.status, loser.replaced_by = "replaced", winner.id
+
+
+def _contest(new: Item, old: Item) -> tuple[Item, Item] | None:
+    """The loser and the winner, if one of two conflicting items has to go."""
+
+    def strength(item: Item, other: Item) -> tuple[object, ...]:
+        by_decision = item.decided if item.binding and other.status == "active" else ""
+        return by_decision, item.weight, other.id in item.replaces, item.id
+
+    loser, winner = (old, new) if strength(new, old) > strength(old, new) else (new, old)
+    if loser.status == "pending":
+        return (loser, winner) if winner.status != "skipped" else None
+    # Forgetting a correction does not bring the old value back.
+    corrected = winner.status == "forgotten" and winner is new and not loser.binding
+    if loser.status == "active" and (winner.status == "active" or corrected):
+        return loser, winner
+    return None

@@ -1,0 +1,83 @@
+"""One device's journal: the handle that every layer above the store works through."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from journal import settings
+from journal.errors import JournalError
+from journal.home import Home
+from journal.store import cache, views
+
+if TYPE_CHECKING:
+    from journal.store.records import Record
+    from journal.store.vault import Vault
+
+
+class Journal:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.db: sqlite3.Connection = cache.connect(home)
+
+    @classmethod
+    def open(cls, home: Home | None = None) -> Journal:
+        """The journal, with its views up to date."""
+        home = home or Home.find()
+        if not home.repository.exists():
+            raise JournalError(
+                "there is no journal on this machine yet; run `journal init`, or `journal join URL`"
+            )
+        journal = cls(home)
+        journal.refresh()
+        return journal
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __del__(self) -> None:
+        with suppress(AttributeError, sqlite3.Error):
+            self.close()
+
+    @cached_property
+    def vault(self) -> Vault:
+        """Git and the ciphers are slow to import, and reading a fresh cache needs neither."""
+        from journal.store.vault import Vault
+
+        return Vault(self.home, self.db)
+
+    @property
+    def commit(self) -> str | None:
+        """The state of the records that the views show."""
+        return cache.get(self.db, "commit")
+
+    def refresh(self) -> None:
+        """Bring the views up to date with the records."""
+        with suppress(OSError, ValueError):
+            tip = (self.home.repository / "refs/heads/main").read_text().strip()
+            if tip == self.commit:
+                return
+        self.vault.refresh()
+
+    def add(self, records: Iterable[Record]) -> list[str]:
+        """Store records durably, less what is purged, and return the ids of those that are new."""
+        return self.vault.add(records)
+
+    def setting(self, name: str) -> Any:
+        return settings.resolve(self.home, name, views.standing(self.db, "setting").get(name))
+
+    @property
+    def device(self) -> str:
+        return str(self.setting("device") or default_device())
+
+
+def default_device() -> str:
+    import socket
+
+    from journal.text import slug
+
+    return slug(socket.gethostname().partition(".")[0]) or os.name

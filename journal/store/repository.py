@@ -1,0 +1,200 @@
+"""The bare git repository: sealed files under `records/`, and one plaintext marker."""
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+import pygit2
+from pygit2.enums import RepositoryOpenFlag
+
+from journal import git
+from journal.errors import JournalError
+from journal.locks import held_descriptors
+from journal.text import one_line
+
+FORMAT = 1
+MARKER = "journal.json"
+LOCAL = "refs/heads/main"
+_RECORD_PATH = re.compile("([0-9a-f])/([0-9a-f])/([0-9a-f])/([0-9a-f]{29})")
+
+# New content, the id of a blob that is already there, or None to delete.
+Changes = Mapping[str, bytes | pygit2.Oid | None]
+
+
+class Damaged(JournalError):
+    def __init__(self) -> None:
+        super().__init__(
+            "this device's copy of the journal is damaged; run `journal doctor --repair`"
+        )
+
+
+class Marker(msgspec.Struct):
+    fingerprint: str
+    read: int = FORMAT  # the oldest format version that may read this journal
+    write: int = FORMAT  # and that may write to it
+    retired: list[str] = []  # fingerprints of keys that were rotated out
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self) + b"\n"
+
+
+def path_of(name: str) -> str:
+    return f"records/{name[0]}/{name[1]}/{name[2]}/{name[3:]}"
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, KeyError, ValueError, OSError):
+        raise Damaged from None
+
+
+class Repository:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _reading():
+            flags = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE
+            self._git = pygit2.Repository(str(path), flags)
+        pygit2.settings.enable_fsync_gitdir(True)
+
+    @classmethod
+    def create(cls, path: Path) -> "Repository":
+        """Built aside and then moved in, so that a crash cannot leave half of one."""
+        if not path.exists():
+            draft = path.with_suffix(".new")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(mode=0o700, parents=True)
+            config = pygit2.init_repository(draft, bare=True, initial_head="main").config
+            config["core.fsync"] = "objects,reference"
+            config["core.fsyncMethod"] = "batch"
+            config["core.sharedRepository"] = "0600"
+            config["core.logAllRefUpdates"] = False
+            config["core.compression"] = 1  # sealed bytes do not compress
+            draft.rename(path)
+        return cls(path)
+
+    def tip(self, ref: str = LOCAL) -> str | None:
+        with _reading():
+            found = self._git.references.get(ref)
+            return str(found.target) if found else None
+
+    def set_tip(self, commit: str | None, ref: str = LOCAL) -> None:
+        """The caller holds the lock that guards this ref, so a git lock on it is a crash's."""
+        self.clear_lock(ref)
+        if commit:
+            self._git.references.create(ref, commit, force=True)
+        elif self.tip(ref):
+            self._git.references.delete(ref)
+
+    def clear_lock(self, ref: str) -> None:
+        for name in (ref, "packed-refs"):
+            (self.path / f"{name}.lock").unlink(missing_ok=True)
+
+    def has(self, commit: str) -> bool:
+        return commit in self._git
+
+    def read(self, blob: pygit2.Oid) -> bytes:
+        with _reading():
+            return self._git[blob].read_raw()
+
+    def file(self, commit: str | None, path: str) -> bytes | None:
+        found = self._entry(commit, path)
+        return self.read(found.id) if isinstance(found, pygit2.Blob) else None
+
+    def marker(self, commit: str | None) -> Marker | None:
+        try:
+            return msgspec.json.decode(self.file(commit, MARKER) or b"", type=Marker)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
+
+    def _entry(self, commit: str | None, path: str) -> pygit2.Object | None:
+        with _reading():
+            tree = self._git[commit].peel(pygit2.Tree) if commit else None
+            return tree[path] if tree is not None and path in tree else None
+
+    def differences(
+        self, ours: str | None, theirs: str | None
+    ) -> list[tuple[str, pygit2.Oid | None, pygit2.Oid | None]]:
+        """(name, our blob, their blob) of each record in which two commits differ."""
+        found = []
+
+        def walk(left: pygit2.Object | None, right: pygit2.Object | None, path: str) -> None:
+            if left is not None and right is not None and left.id == right.id:
+                return
+            if path.count("/") < 4:
+                a, b = (
+                    {entry.raw_name: entry for entry in side}
+                    if isinstance(side, pygit2.Tree)
+                    else {}
+                    for side in (left, right)
+                )
+                for name in a.keys() | b.keys():
+                    walk(a.get(name), b.get(name), f"{path}/{os.fsdecode(name or b'')}")
+            elif match := _RECORD_PATH.fullmatch(path[1:]):
+                blobs = [x.id if isinstance(x, pygit2.Blob) else None for x in (left, right)]
+                if any(blob is not None for blob in blobs):
+                    found.append(("".join(match.groups()), blobs[0], blobs[1]))
+
+        with _reading():
+            walk(self._entry(ours, "records"), self._entry(theirs, "records"), "")
+        return found
+
+    def commit(self, base: str | None, changes: Changes, *, parent: bool = False) -> str:
+        """A commit with the files of `base`, changed. No ref moves, and by default it has no past.
+
+        `git fast-import` writes one pack however many files there are.
+        """
+        stream = [b"commit refs/draft\nmark :1\n"]
+        stream.append(b"committer journal <journal@invalid> %d +0000\n" % time.time())
+        stream.append(b"data 8\njournal\n")
+        if base and parent:
+            stream.append(f"from {base}\n".encode())
+        elif base:
+            with _reading():
+                stream.append(f'M 040000 {self._git[base].peel(pygit2.Tree).id} ""\n'.encode())
+        for path, content in changes.items():
+            if content is None:
+                stream.append(f"D {path}\n".encode())
+            elif isinstance(content, bytes):
+                stream += [f"M 100644 inline {path}\ndata {len(content)}\n".encode(), content]
+            else:
+                stream.append(f"M 100644 {content} {path}\n".encode())
+        stream.append(b"\nget-mark :1\nreset refs/draft\n\ndone\n")
+        arguments = ["fast-import", "--quiet", "--done", "--depth=0"]
+        return self.run(*arguments, stdin=b"".join(stream)).strip()
+
+    def prune(self) -> None:
+        """Pack, and drop every object that no ref leads to. Needs the sync and store locks."""
+        for leftover in (*self.path.glob("objects/pack/*.keep"), *self.path.glob("fast_import_*")):
+            leftover.unlink()
+        self.run("repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index")
+        self.run("prune", "--expire=now")
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> str:
+        """A local git command, which none of the person's git settings reach."""
+        environment = {k: v for k, v in git.environment().items() if not k.startswith("GIT_CONFIG")}
+        try:
+            done = subprocess.run(
+                ["git", f"--git-dir={self.path}", *arguments],
+                input=stdin,
+                capture_output=True,
+                cwd=self.path,
+                env=environment | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"},
+                pass_fds=held_descriptors(),
+            )
+        except FileNotFoundError:
+            raise JournalError(git.MISSING) from None
+        if done.returncode:
+            said = one_line(done.stderr.decode(errors="replace"), 160)
+            raise JournalError(
+                f"git could not write the journal ({said}); check free space, "
+                "then run `journal doctor --repair`"
+            )
+        return done.stdout.decode()
