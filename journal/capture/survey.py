@@ -1,0 +1,32 @@
+"""Which projects the agents' transcripts belong to, before any of them is stored."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from journal.agents.reading import start_of
+from journal.errors import JournalError
+from journal.projects import Checkouts
+from journal.store.journal import Journal
+
+
+@dataclass
+class Found:
+    project: str
+    names: set[str] = field(default_factory=set)  # its identities and paths
+    sessions: set[str] = field(default_factory=set)
+
+
+def survey(journal: Journal, transcripts: Iterable[str]) -> list[Found]:
+    """The busiest first."""
+    checkouts = Checkouts(journal.home)
+    found: dict[str, Found] = {}
+    for path in transcripts:
+        with suppress(JournalError, OSError):  # capture reports these
+            if (start := start_of(Path(path))).session:
+                checkout = checkouts.locate(start.cwd or Path.home(), start.remote)
+                project = found.setdefault(checkout.project, Found(checkout.project))
+                project.names.update(checkout.names)
+                project.sessions.add(start.session)
+    return sorted(found.values(), key=lambda project: (-len(project.sessions), project.project))
