@@ -1,0 +1,67 @@
+"""Applying an accepted edit to the live instruction file. Committing it is left to the person."""
+
+import codecs
+from pathlib import Path
+
+from journal import files
+from journal.errors import JournalError
+from journal.inert import inert
+from journal.projects import INSTRUCTION_FILES, Checkouts
+from journal.store import views
+from journal.store.journal import Journal
+from journal.store.records import Finding
+
+
+def apply(journal: Journal, edit: Finding) -> Path:
+    return _swap(_live_file(journal, edit), edit.old, _new_text(edit), edit.id)
+
+
+def revert(journal: Journal, edit: Finding) -> Path:
+    return _swap(_live_file(journal, edit), _new_text(edit), edit.old, edit.id)
+
+
+def _new_text(edit: Finding) -> str:
+    """Lines that the file had already stay as they are, imports included."""
+    kept = set(edit.old.split("\n"))
+    return "\n".join(line if line in kept else inert(line) for line in edit.text.split("\n"))
+
+
+def _live_file(journal: Journal, edit: Finding) -> Path:
+    checkouts, scope = Checkouts(journal.home), views.scope(journal.db)
+    main_first = sorted(checkouts.present(), key=lambda c: (c.root != c.main, c.root))
+    for known in (checkouts.locate(Path.cwd()), *main_first):
+        checkout = checkouts.locate(known.root)
+        if scope.canonical(checkout.project) == scope.canonical(edit.project or ""):
+            path = Path(checkout.root, edit.file)
+            if edit.file not in INSTRUCTION_FILES or not path.resolve().is_relative_to(
+                checkout.root
+            ):
+                raise JournalError(
+                    f"{path} is not an instruction file of the checkout; edit it by hand"
+                )
+            return path
+    raise JournalError(f"no checkout of {edit.project} is known here; run this inside one")
+
+
+def _swap(path: Path, old: str, new: str, id: str) -> Path:
+    data = path.read_bytes() if path.exists() else b""
+    encoding = files.encoding_of(data)
+    if encoding == "utf-8-sig" and not data.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8"
+    # Everything but the passage goes back byte for byte.
+    text = data.decode(encoding, "surrogateescape")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    old, new = old.replace("\n", newline), new.replace("\n", newline)
+    if new and new in text and (not old or old not in text.replace(new, "")):
+        return path
+    if not old:
+        text += ("" if text.endswith("\n") or not text else newline) + new + newline
+    elif text.count(old) == 1:
+        text = text.replace(old + newline if not new and old + newline in text else old, new)
+    else:
+        state = "appears more than once in" if old in text else "is no longer in"
+        raise JournalError(
+            f"the passage to change {state} {path}; edit the file by hand (`journal show {id}`)"
+        )
+    files.write(path, text.encode(encoding, "surrogateescape"), mode=0o644)
+    return path

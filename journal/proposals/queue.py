@@ -1,0 +1,95 @@
+"""The proposals that wait, and the person's decisions about items."""
+
+import difflib
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from journal.errors import JournalError
+from journal.proposals import gate, instructions
+from journal.store import decisions, views
+from journal.store.items import Item
+from journal.store.journal import Journal
+from journal.store.purges import session_id
+from journal.store.records import Decision, Finding
+
+
+def pending(journal: Journal, project: str | None = None) -> list[Item]:
+    """The best-supported first."""
+    scope = views.scope(journal.db)
+    waiting = [
+        item
+        for item in views.items(journal.db, "pending", project=project)
+        if gate.passes(item) and not (item.project and scope.ignores(item.project))
+    ]
+    return sorted(waiting, key=lambda i: (len(i.days), len(i.sessions), i.weight), reverse=True)
+
+
+def find(journal: Journal, prefix: str) -> Item:
+    kind, id = views.resolve(journal.db, prefix)
+    item = views.item(journal.db, id) if kind == "item" else None
+    if not item:
+        raise JournalError(
+            f"{prefix} is a {kind}, not a proposal or memory; see `journal proposals`"
+        )
+    return item
+
+
+def replaced(journal: Journal, item: Item) -> list[Item]:
+    """What is in force now and would go if this were accepted."""
+    found = (views.item(journal.db, id) for id in item.replaces)
+    return [old for old in found if old and old.status == "active"]
+
+
+def diff(journal: Journal, item: Item) -> str:
+    """What accepting would change; empty when it only adds a memory, rule or skill."""
+    before = item.old or "\n".join(old.text for old in replaced(journal, item))
+    if not before and item.kind != "instructions":
+        return ""
+    lines = difflib.unified_diff(before.splitlines(), item.text.splitlines(), lineterm="")
+    return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@"))
+
+
+def accept(journal: Journal, item: Item) -> str:
+    """Returns the path of the instruction file that it changed, if any."""
+    if item.status == "active":
+        return ""
+    if item.status == "replaced":
+        raise JournalError(f"{item.id} was replaced by {item.replaced_by}; decide on that one")
+    if not gate.passes(item):
+        raise JournalError(f"{item.id} is not proposed yet: it needs two sessions on two days")
+    changed = str(instructions.apply(journal, item)) if item.kind == "instructions" else ""
+    journal.add([decisions.about_item(journal, "accept", "active", replace(item, held=""))])
+    return changed
+
+
+def skip(journal: Journal, items: Iterable[Item]) -> None:
+    items = [item for item in items if item.status != "skipped"]
+    if settled := next((item for item in items if item.status != "pending"), None):
+        raise JournalError(f"{settled.id} is not waiting; `journal forget {settled.id}` retires it")
+    journal.add(decisions.about_item(journal, "skip", "skipped", item) for item in items)
+
+
+def edit(journal: Journal, item: Item, content: Finding) -> Item:
+    """A proposal stays pending, and what is in force stays in force."""
+    if item.status not in ("active", "pending"):
+        raise JournalError(f"{item.id} is {item.status}; `journal log` shows what to undo first")
+    if item.kind == "instructions" and item.status == "active":
+        raise JournalError(f"{item.id} has been applied; edit {item.file} itself")
+    content = replace(content, id=item.id, origin="person")
+    journal.add([decisions.about_item(journal, "edit", item.status, content)])
+    return find(journal, item.id)
+
+
+def forget(journal: Journal, prefixes: Iterable[str]) -> list[str]:
+    """Retire items and sessions, all or none. Returns their ids."""
+    made: dict[str, Decision] = {}
+    for prefix in prefixes:
+        kind, id = views.resolve(journal.db, prefix)
+        if kind == "session":
+            id = session_id(id)
+            made[id] = decisions.about(journal, "session", id, "forgotten", "forget")
+        else:
+            made[id] = decisions.about_item(journal, "forget", "forgotten", find(journal, prefix))
+    journal.add(made.values())
+    return list(made)

@@ -1,0 +1,106 @@
+"""Memories that arrive ready-made: from `remember`, MCP or a memory folder."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from journal import clock
+from journal.errors import JournalError
+from journal.proposals.directive import directs_assistant
+from journal.proposals.likeness import repeats
+from journal.proposals.wording import clean, title_of
+from journal.store import decisions, views
+from journal.store.items import Item, item_id
+from journal.store.journal import Journal
+from journal.store.records import Anchor, Evidence, Finding, Kind, Status
+from journal.text import one_line, short_id
+
+Author = Literal["person", "agent"]
+
+
+def remember(
+    journal: Journal,
+    text: str,
+    project: str | None,
+    by: Author,
+    *,
+    title: str = "",
+    anchors: Sequence[Anchor] = (),
+    reference: bool = False,
+    as_rule: bool = False,
+) -> Item:
+    """A fact applies at once and a rule waits. An agent never overrules an earlier decision."""
+    text, scope = clean(text), views.scope(journal.db)
+    if project and scope.ignores(project):
+        raise JournalError(f"{project} is ignored; see `journal project list`")
+    project = project and scope.canonical(project)
+    title = title_of(text, title)
+    kind: Kind = (
+        "rule" if as_rule or directs_assistant(text) or directs_assistant(title) else "fact"
+    )
+    id = item_id(kind, project, text)
+    if by == "person" and id in views.purged(journal.db).ids:
+        id = short_id(id, clock.stamp())
+    known = views.item(journal.db, id)
+    if by == "agent":
+        gone = views.items(journal.db, "skipped", "forgotten", "replaced", project=project)
+        known = known or next((item for item in gone if repeats(text, item.text)), None)
+    if known and (by == "agent" or (known.binding and known.status == "active" and not anchors)):
+        return known
+    content = Finding(
+        id=known.id if known else id,
+        kind=kind,
+        origin="person" if by == "person" else "model",
+        project=project,
+        title=title,
+        text=text,
+        reference=reference,
+        anchors=list(anchors),
+        evidence=[_said_now(journal, text, by)],
+    )
+    return _store(journal, "remember", "active" if kind == "fact" else "pending", content, by)
+
+
+def amend(journal: Journal, item: Item, text: str, description: str = "") -> Item:
+    """A change to a propagated file. Nobody can tell who made it, so it counts as an agent's."""
+    text = clean(text)
+    content = replace(
+        item.finding(),
+        text=text,
+        title=item.title if item.kind == "skill" else title_of(text),
+        description=clean(description) if description else item.description,
+        evidence=[_said_now(journal, text, "agent")],
+    )
+    if item.kind == "fact" and directs_assistant(text):
+        content = replace(content, kind="rule")
+    if content.kind == "fact" and not item.binding:
+        return _store(journal, "edit", "active", content, "agent")
+    id = short_id(item.id, text)
+    proposal = replace(content, id=id, replaces=[item.id], held="its file was changed")
+    return views.item(journal.db, id) or _store(journal, "remember", "pending", proposal, "agent")
+
+
+def _said_now(journal: Journal, text: str, by: Author) -> Evidence:
+    return Evidence(
+        quote=one_line(text, 300),
+        time=clock.stamp(),
+        day=clock.today(),
+        role="user" if by == "person" else "assistant",
+        device=journal.device,
+    )
+
+
+def _store(
+    journal: Journal,
+    action: Literal["remember", "edit"],
+    status: Status,
+    content: Finding,
+    by: Author,
+) -> Item:
+    journal.vault.require_key()
+    journal.add([decisions.about_item(journal, action, status, content, by)])
+    stored = views.item(journal.db, content.id)
+    if not stored:
+        raise JournalError("that was purged from the journal, so it is not stored again")
+    return stored
