@@ -1,0 +1,146 @@
+"""Asking the model: within the budget, and never paying for the same answer twice."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from journal import clock, files
+from journal.consolidate import budget
+from journal.consolidate.models.base import (
+    MAX_OUTPUT_TOKENS,
+    Model,
+    Request,
+    Unanswered,
+    Usage,
+    unanswered,
+)
+from journal.errors import JournalError
+from journal.files import Json
+from journal.redact import redact
+from journal.store.journal import Journal
+from journal.store.records import Spend
+from journal.text import printable, short_id, tokens
+
+A = TypeVar("A", bound=msgspec.Struct)
+
+SPOOL_DAYS = 30
+
+
+@cache
+def _instructions(step: str) -> str:
+    return files.read_text(Path(__file__).with_name("prompts") / f"{step}.txt")
+
+
+@cache
+def _schema(answer: type[msgspec.Struct]) -> Json:
+    """Structured output wants no references or defaults, and every property required."""
+    (root,), definitions = msgspec.json.schema_components([answer], ref_template="{name}")
+
+    def strict(node: Json) -> Json:
+        node = definitions.get(node.get("$ref", ""), node)
+        if "properties" in node:
+            properties = {name: strict(value) for name, value in node["properties"].items()}
+            fields = {"properties": properties, "required": list(properties)}
+            return {"type": "object", **fields, "additionalProperties": False}
+        if "items" in node:
+            return {"type": "array", "items": strict(node["items"])}
+        if "enum" in node:
+            return {"type": "string", "enum": node["enum"]}
+        return {"type": node["type"]}
+
+    return strict(root)
+
+
+def request(step: str, input: str, answer: type[msgspec.Struct]) -> Request:
+    return Request(_instructions(step), input, _schema(answer))
+
+
+def input_tokens(asked: Request) -> int:
+    return tokens(asked.instructions + asked.input + str(asked.schema))
+
+
+def _cleaned(value: Any, schema: Json) -> Any:
+    """Redacts every string. Structured output may change the case of an enum's value."""
+    if isinstance(value, str):
+        return value.lower() if "enum" in schema else redact(printable(redact(value)))
+    if isinstance(value, list):
+        return [_cleaned(item, schema.get("items", {})) for item in value]
+    if isinstance(value, dict):
+        known = schema.get("properties", {})
+        return {k: _cleaned(v, known[k]) for k, v in value.items() if k in known and v is not None}
+    return value
+
+
+class Asker:
+    def __init__(
+        self, journal: Journal, model: Model, run: str, before_call: Callable[[], None]
+    ) -> None:
+        self.model = model
+        self.calls = 0
+        self.usd = 0.0
+        self._journal, self._run, self._before_call = journal, run, before_call
+        self._spool = journal.home.folder("spool")
+        for path in self._spool.iterdir():
+            if clock.now().timestamp() - path.stat().st_mtime > SPOOL_DAYS * 86_400:
+                path.unlink()
+
+    @property
+    def is_caller(self) -> bool:
+        """With `--answers` nothing is paid, and the folder is the spool."""
+        return self.model.name == "answers"
+
+    def ask(self, asked: Request, answer: type[A], *, share: float = 1) -> A:
+        """`share` is how much of the cap this step may use up."""
+        with suppress(JournalError, msgspec.ValidationError):
+            if spooled := files.read_json(self._spooled(asked)):
+                return msgspec.convert(spooled, answer)
+        if not self.is_caller:
+            # Code and other languages take more tokens than the rough count says.
+            most = self.model.price(input_tokens(asked) * 3 // 2, MAX_OUTPUT_TOKENS)
+            budget.check(self._journal, self.model, most, share)
+            self._before_call()
+        try:
+            reply = self.model.ask(asked)
+        except Unanswered as failure:
+            if failure.usage:
+                self._note(failure.usage)
+            raise
+        try:
+            cleaned = _cleaned(reply.answer, asked.schema)
+            parsed = msgspec.convert(cleaned, answer)
+            if not self.is_caller:
+                files.write_json(self._spooled(asked), cleaned)
+        except msgspec.ValidationError as error:
+            place = str(error).rpartition(" - ")[2][:60]
+            cause = f"gave an answer to {asked.name} that does not fit the schema ({place})"
+            raise unanswered(self.model, cause) from None
+        finally:
+            self._note(reply.usage)
+        return parsed
+
+    def published(self, asked: Request) -> None:
+        self._spooled(asked).unlink(missing_ok=True)
+
+    def _spooled(self, asked: Request) -> Path:
+        return self._spool / f"{short_id(self.model.name, asked.name, length=16)}.json"
+
+    def _note(self, usage: Usage) -> None:
+        self.calls += 1
+        self.usd += usage.usd or 0
+        if not self.is_caller:
+            spend = Spend(
+                time=clock.stamp(),
+                device=self._journal.device,
+                subject=f"{self._run}:{self.calls}",
+                run=self._run,
+                model=self.model.name,
+                subscription=self.model.subscription,
+                usd=usage.usd,
+                input_tokens=usage.input_tokens,
+                output_tokens=usage.output_tokens,
+            )
+            self._journal.add([spend])

@@ -1,0 +1,157 @@
+"""Step two: the model suggests, and this code decides what a candidate may become."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from journal.consolidate.candidates import Candidate
+from journal.consolidate.passages import Passage
+from journal.proposals.directive import directs_assistant
+from journal.proposals.wording import DESCRIPTION_LIMIT, TEXT_LIMIT, skill_name, title_of
+from journal.store.items import item_id
+from journal.store.records import Evidence, Finding, Kind, Origin
+from journal.text import folded, one_line, printable, unpasted, words
+
+QUOTE_SHORTEST, QUOTE_LONGEST = 8, 400
+MOST_QUOTES = 4
+_TRUST = ("user", "assistant", "command", "failure", "pasted")
+
+
+class Checker:
+    def __init__(self, passage: Passage, instructions: Mapping[str, str], origin: Origin) -> None:
+        self._passage, self._instructions, self._origin = passage, instructions, origin
+
+    def findings(self, candidates: Sequence[Candidate]) -> Iterator[Finding]:
+        for candidate in candidates:
+            if finding := self._check(candidate):
+                yield finding
+
+    def _check(self, candidate: Candidate) -> Finding | None:
+        located = filter(None, map(self._locate, candidate.quotes))
+        evidence = list({(e.turn, e.quote): e for e in located}.values())[:MOST_QUOTES]
+        text = printable(candidate.text).strip()
+        if not evidence or len(text) > TEXT_LIMIT:
+            return None
+        project = self._passage.session.project
+        kind: Kind = "skill" if candidate.kind == "technique" else candidate.kind
+        finding: Finding | None = Finding(
+            id="",
+            kind=kind,
+            origin=self._origin,
+            project=None if candidate.about == "person" and kind != "instructions" else project,
+            title=title_of(text, candidate.title),
+            text=text,
+            evidence=evidence,
+        )
+        assert finding
+        if kind == "instructions":
+            finding = self._edit(finding, candidate)
+        elif not text:
+            return None
+        elif kind == "skill":
+            finding = _skill(finding, candidate)
+        else:
+            finding = self._memory(finding, candidate)
+        return finding and replace(finding, id=identify(finding))
+
+    def _memory(self, finding: Finding, candidate: Candidate) -> Finding | None:
+        if any(folded(finding.text).rstrip(".") in folded(f) for f in self._instructions.values()):
+            return None
+        roles = {evidence.role for evidence in finding.evidence}
+        foreign = not roles & {"user", "assistant"} or self._rests_on_foreign_text(finding.text)
+        is_rule = finding.kind == "rule" or directs_assistant(finding.text)
+        if is_rule and ("user" not in roles or foreign):
+            return None
+        text = finding.text
+        for label, extra in (("Why", candidate.why), ("How to apply", candidate.how)):
+            # Advice is welcome on a rule, which is reviewed; a fact must not smuggle any in.
+            if extra.strip() and (is_rule or not directs_assistant(extra)):
+                text += f"\n\n{label}: {one_line(extra, 600)}"
+        if is_rule:
+            return replace(finding, kind="rule", text=text)
+        return replace(
+            finding,
+            text=text,
+            title=title_of(finding.text) if directs_assistant(finding.title) else finding.title,
+            reference=candidate.reference,
+            expires=_day(candidate.expires),
+            held="it rests on pasted text or tool output" if foreign else "",
+        )
+
+    def _edit(self, finding: Finding, candidate: Candidate) -> Finding | None:
+        old = candidate.old.strip("\n")
+        named = [name.rpartition("/")[2] for name in candidate.files]
+        holders = [name for name, text in self._instructions.items() if old in text]
+        file = next((name for name in holders if name.rpartition("/")[2] in named), None)
+        file = file or (holders[0] if holders and old else None)
+        if not file or folded(old) == folded(finding.text):
+            return None
+        if all(evidence.role == "pasted" for evidence in finding.evidence):
+            return None
+        return replace(finding, file=file, old=old, title=finding.title or f"Correct {file}")
+
+    @cached_property
+    def _sources(self) -> list[tuple[str, Evidence]]:
+        """Each turn's folded text, the most trusted first."""
+        found = []
+        for turn in self._passage.turns:
+            where = Evidence(
+                quote="",
+                time=turn.time,
+                day=turn.day,
+                role=turn.role,
+                turn=turn.id,
+                session=self._passage.session.session,
+                device=self._passage.device,
+            )
+            typed = unpasted(turn.text) if turn.role == "user" else turn.text
+            found.append((folded(typed), where))
+            if typed != turn.text:
+                found.append((folded(turn.text), replace(where, role="pasted")))
+        return sorted(found, key=lambda source: _TRUST.index(source[1].role))
+
+    def _locate(self, quote: str) -> Evidence | None:
+        wanted = folded(quote).strip("\"'… ")
+        for text, where in self._sources:
+            found = wanted in text or wanted.replace("&lt;", "<") in text
+            if wanted and found and (len(wanted.encode()) >= QUOTE_SHORTEST or wanted == text):
+                return replace(where, quote=one_line(quote).strip("… ")[:QUOTE_LONGEST])
+        return None
+
+    def _rests_on_foreign_text(self, text: str) -> bool:
+        """A true quote proves where it came from, not that the statement came from there too."""
+        claimed = set(words(text))
+        typed, foreign = self._vocabulary
+        return len(claimed & foreign - typed) > max(len(claimed) / 2, len(claimed & typed))
+
+    @cached_property
+    def _vocabulary(self) -> tuple[set[str], set[str]]:
+        def said_by(*roles: str) -> set[str]:
+            return {w for text, where in self._sources if where.role in roles for w in words(text)}
+
+        return said_by("user"), said_by("pasted", "failure")
+
+
+def identify(finding: Finding) -> str:
+    return item_id(finding.kind, finding.project, f"{finding.old} {finding.text}")
+
+
+def _skill(finding: Finding, candidate: Candidate) -> Finding | None:
+    if all(evidence.role in ("pasted", "failure") for evidence in finding.evidence):
+        return None
+    when = one_line(candidate.how, DESCRIPTION_LIMIT)
+    return replace(
+        finding,
+        title=skill_name(finding.title, identify(finding)),
+        description=when or one_line(finding.title),
+        text=f"{when}\n\n{finding.text}".strip(),
+    )
+
+
+def _day(text: str) -> str:
+    with suppress(ValueError):
+        return date.fromisoformat(text.strip()[:10]).isoformat()
+    return ""

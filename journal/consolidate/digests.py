@@ -1,0 +1,95 @@
+"""Step five: one digest for each device and day, from the summaries that count."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from msgspec import Struct
+
+from journal import clock
+from journal.consolidate import asking
+from journal.consolidate.models.base import Request
+from journal.store import views
+from journal.store.journal import Journal
+from journal.store.records import Digest, Origin
+from journal.text import one_line, short_id
+
+SUMMARIES_CHARACTERS = 40_000
+
+
+class Written(Struct):
+    text: str
+
+
+@dataclass(frozen=True)
+class Day:
+    day: str
+    device: str
+    basis: str
+    results: list[str]
+    summaries: list[tuple[str, str, str]]  # project, session, text
+    worth_a_call: bool  # a model wrote several of them
+    outdated: bool  # else it is only waiting for a model's wording
+
+    def composed(self) -> str:
+        """Without a model: the summaries, by project."""
+        lines = []
+        for project, rows in groupby(self.summaries, lambda row: row[0]):
+            texts = dict.fromkeys(one_line(text) for _, _, text in rows if text)
+            lines += [f"{project}:", *(f"- {text}" for text in texts)]
+        return "\n".join(lines)
+
+    def request(self) -> Request:
+        each = max(100, SUMMARIES_CHARACTERS // len(self.summaries))
+        lines = [
+            f"- {project}: {one_line(text, each)}" for project, _, text in self.summaries if text
+        ]
+        return asking.request("digest", "\n".join([f"Day: {self.day}", *lines]), Written)
+
+    def record(self, journal: Journal, text: str, origin: Origin, run: str) -> Digest:
+        subject = f"{self.day} {self.device}"
+        earlier = views.records(journal.db, Digest, subject=subject)
+        query = "SELECT turn FROM readings WHERE result = ?"
+        return Digest(
+            time=clock.stamp(),
+            device=self.device,
+            subject=subject,
+            sources=sorted(t for id in self.results for (t,) in journal.db.execute(query, (id,))),
+            origin=origin,
+            run=run,
+            day=self.day,
+            generation=max((digest.generation + 1 for _, digest in earlier), default=0),
+            text=text,
+            sessions=list(dict.fromkeys(session for _, session, _ in self.summaries)),
+            projects=sorted({project for project, _, _ in self.summaries}),
+            basis=self.basis,
+        )
+
+
+def due(journal: Journal) -> Iterator[Day]:
+    """Days whose digest does not cover their results, or could be better. Newest first."""
+    scope = views.scope(journal.db)
+    query = "SELECT day, device, basis, origin FROM digests"
+    current = {(day, device): rest for day, device, *rest in journal.db.execute(query)}
+    rows = journal.db.execute(
+        f"""SELECT day, results.device, results.id, sessions.project, session, summary, origin
+            FROM results JOIN sessions USING (session) WHERE {views.LIVE} AND {views.NOT_FORGOTTEN}
+            ORDER BY started_at, session, results.time, results.id"""
+    )
+    days = defaultdict(list)
+    ignored: dict[str, bool] = {}
+    for row in rows:
+        if row["project"] not in ignored:
+            ignored[row["project"]] = scope.ignores(row["project"])
+        if not ignored[row["project"]]:
+            days[row["day"], row["device"]].append(row)
+    for (day, device), found in sorted(days.items(), reverse=True):
+        results = sorted(row["id"] for row in found)
+        basis = short_id(*results)
+        worth_a_call = len({row["summary"] for row in found if row["origin"] == "model"}) > 1
+        had_basis, had_origin = current.get((day, device), ("", ""))
+        if basis != had_basis or (worth_a_call and had_origin == "offline"):
+            summaries = [(scope.canonical(r["project"]), r["session"], r["summary"]) for r in found]
+            summaries.sort(key=lambda summary: summary[0])
+            yield Day(day, device, basis, results, summaries, worth_a_call, basis != had_basis)

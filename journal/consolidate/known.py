@@ -1,0 +1,66 @@
+"""What is known during a run, and which of it bears on a candidate."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import asdict
+
+from journal.store.items import Item
+from journal.store.records import Finding
+from journal.text import words
+
+
+def comparable(finding: Finding, item: Finding) -> bool:
+    """Projects do not share memories, but a technique may turn up in any of them."""
+    if "skill" in (finding.kind, item.kind):
+        return finding.kind == item.kind
+    return None in (finding.project, item.project) or finding.project == item.project
+
+
+class Known:
+    def __init__(self, items: Iterable[Item]) -> None:
+        self.items: dict[str, Item] = {}
+        self._aliases: dict[str, str] = {}
+        self._by_word: dict[str, list[str]] = defaultdict(list)
+        for item in items:
+            self._add(item)
+
+    def get(self, id: str) -> Item | None:
+        return self.items.get(self._aliases.get(id, id))
+
+    def learn(self, finding: Finding) -> None:
+        """Make a finding of this run known to the candidates that follow it."""
+        if item := self.get(finding.id):
+            item.evidence = [*item.evidence, *finding.evidence]
+            if not finding.confirms and not item.decided:
+                item.text, item.project = finding.text, finding.project
+                item.revision = finding.revision
+        else:
+            active = finding.kind == "fact" and not finding.held
+            added = max(evidence.time for evidence in finding.evidence)
+            self._add(
+                Item(**asdict(finding), status="active" if active else "pending", added=added)
+            )
+
+    def _add(self, item: Item) -> None:
+        self.items[item.id] = item
+        self._aliases.update(dict.fromkeys(item.aliases, item.id))
+        for word in _vocabulary(item):
+            self._by_word[word].append(item.id)
+
+    def related(self, finding: Finding, most: int) -> list[Item]:
+        """The items that share the rarest words with a finding, the closest first."""
+        scores: Counter[str] = Counter()
+        for word in sorted(_vocabulary(finding)):
+            holders = self._by_word.get(word, [])
+            for id in holders[-500:]:
+                scores[id] += round(100 * math.log(1 + len(self.items) / len(holders)))
+        ranked = (self.items[id] for id, _ in sorted(scores.items(), key=lambda s: (-s[1], s[0])))
+        return [item for item in ranked if comparable(finding, item)][:most]
+
+
+def _vocabulary(finding: Finding) -> set[str]:
+    """Quotes count too: a rewording often comes with the same words from the person."""
+    quotes = [evidence.quote for evidence in finding.evidence[-3:]]
+    return {word[:6] for word in words(" ".join([finding.title, finding.text, *quotes]))}

@@ -1,0 +1,90 @@
+"""The unread turns, in passages small enough to read at once."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import groupby
+
+from journal import clock
+from journal.store import views
+from journal.store.journal import Journal
+from journal.store.records import Turn
+from journal.store.views import Session
+
+PASSAGE_CHARACTERS = 40_000
+QUIET = timedelta(minutes=5)
+HISTORY_AGE = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Turns of one session, from one device and day."""
+
+    session: Session
+    device: str
+    turns: list[Turn]
+    earlier: list[Turn]  # all that precedes it in the session
+    generation: int
+
+    @property
+    def day(self) -> str:
+        return self.turns[0].day
+
+
+def unread_sessions(
+    journal: Journal, level: int, *, day: str = "", automatic: bool = False
+) -> list[Session]:
+    """Sessions with turns that nothing at `level` has read, or with any on `day`. Newest first."""
+    query = "SELECT DISTINCT session FROM turns WHERE level < 2 AND level < ?"
+    named = {session for (session,) in journal.db.execute(query, (level,))}
+    if day:
+        query = "SELECT DISTINCT session FROM turns WHERE day = ? AND level <= ?"
+        named |= {session for (session,) in journal.db.execute(query, (day, level))}
+    scope = views.scope(journal.db)
+    found = [
+        s
+        for s in views.sessions(journal.db, named=named)
+        if not scope.leaves_out(s.project, s.path)
+    ]
+    if not automatic:
+        return found
+    now = clock.now()
+    busy = clock.stamp(now - QUIET), clock.stamp(now + QUIET)
+    return [
+        session
+        for session in found
+        if not busy[0] < session.ended_at < busy[1]
+        and not (session.imported and session.ended_at < clock.stamp(now - HISTORY_AGE))
+    ]
+
+
+def of(journal: Journal, session: Session, level: int, day: str = "") -> Iterator[Passage]:
+    # A turn that a fork repeats is read once, in the session that had it first.
+    rows = journal.db.execute(
+        f"""SELECT id, device, coalesce((SELECT generation + 1 FROM readings WHERE turn = t.id), 0)
+            FROM turns t WHERE session = ?1 AND (level < ?2 OR (day = ?3 AND level = ?2))
+            AND NOT EXISTS (
+                SELECT 1 FROM turns other JOIN sessions USING (session)
+                WHERE other.id = t.id AND other.session != ?1 AND {views.NOT_FORGOTTEN}
+                AND (other.time, ended_at, other.session) < (t.time, ?4, ?1))""",
+        (session.session, level, day, session.ended_at),
+    )
+    wanted = {id: (device, generation) for id, device, generation in rows}
+    turns = views.turns(journal.db, session.session) if wanted else []
+    numbered = [(number, turn) for number, turn in enumerate(turns) if turn.id in wanted]
+    for (device, _), group in groupby(numbered, lambda n: (wanted[n[1].id][0], n[1].day)):
+        for run in _sized(list(group)):
+            generation = max(wanted[turn.id][1] for _, turn in run)
+            yield Passage(session, device, [t for _, t in run], turns[: run[0][0]], generation)
+
+
+def _sized(turns: list[tuple[int, Turn]]) -> Iterator[list[tuple[int, Turn]]]:
+    """Cuts before a prompt where it can, so that a question stays with its answer."""
+    start = size = 0
+    for index, (_, turn) in enumerate(turns):
+        limit = PASSAGE_CHARACTERS * (0.75 if turn.role == "user" else 1)
+        if size and size + len(turn.text) > limit:
+            yield turns[start:index]
+            start, size = index, 0
+        size += len(turn.text) + 30
+    yield turns[start:]

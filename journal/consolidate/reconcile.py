@@ -1,0 +1,262 @@
+"""Step three: each candidate is added, reinforces something, replaces something, or is nothing."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from journal.consolidate import asking, offline
+from journal.consolidate.check import identify
+from journal.consolidate.known import Known, comparable
+from journal.consolidate.models.base import Request
+from journal.files import Json
+from journal.proposals.directive import directs_assistant
+from journal.proposals.likeness import repeats, restates
+from journal.proposals.wording import TEXT_LIMIT
+from journal.store.items import Item, statement
+from journal.store.records import Finding
+from journal.text import likeness
+
+BATCH = 30
+KNOWN_SHOWN = 100
+KNOWN_CHARACTERS = 40_000
+NEIGHBOURS = 10
+SHOWN_CHARACTERS = {"skill": 3_000}
+MOST_REMOVED = 3  # beyond this, and half of what a project knows, a run's removals are held
+GONE = ("skipped", "forgotten", "replaced")
+
+
+class Verdict(Struct):
+    candidate: str
+    action: Literal["add", "same", "drop"]
+    target: str = ""
+    conflicts: list[str] = []
+    duplicates: list[str] = []
+    text: str = ""
+    everywhere: bool = False
+
+
+class Verdicts(Struct):
+    verdicts: list[Verdict]
+
+
+@dataclass(eq=False)
+class Claim:
+    """A checked candidate on its way to becoming a finding."""
+
+    found: Finding
+    outcome: Finding | None = None
+    settled: bool = False
+    borrows: list[str] = field(default_factory=list)
+
+    @property
+    def time(self) -> str:
+        return max(evidence.time for evidence in self.found.evidence)
+
+
+def stages(claims: Iterable[Claim]) -> list[list[list[Claim]]]:
+    """Groups of claims, oldest first. The groups of one stage do not depend on each other.
+
+    What is global comes first, so that a project's claims can be matched with it.
+    """
+    groups: dict[tuple[bool, str], list[Claim]] = {}
+    for claim in sorted(claims, key=lambda c: (c.time, c.found.id)):
+        found = claim.found
+        wide = found.kind == "skill" or found.project is None
+        groups.setdefault((wide, str(found.kind == "skill" if wide else found.project)), []).append(
+            claim
+        )
+    return [[groups[key] for key in sorted(groups) if key[0] == wide] for wide in (True, False)]
+
+
+def request(batch: Sequence[Claim], known: Known) -> Request | None:
+    """None when there is nothing to compare."""
+    shown = _shown(batch, known)
+    if len(batch) == 1 and not shown:
+        return None
+    if all(known.get(claim.found.id) and not _returns(claim.found, known) for claim in batch):
+        return None
+    candidates = [
+        _described(claim.found, f"c{number}") | {"quotes": [e.quote for e in claim.found.evidence]}
+        for number, claim in enumerate(batch, 1)
+    ]
+    lines = [
+        "Known:",
+        *shown,
+        "",
+        "Candidates:",
+        *(json.dumps(c, ensure_ascii=False) for c in candidates),
+    ]
+    return asking.request("reconcile", "\n".join(lines), Verdicts)
+
+
+def _returns(finding: Finding, known: Known) -> bool:
+    item = known.get(finding.id)
+    return item is not None and item.status == "replaced"
+
+
+def _shown(batch: Sequence[Claim], known: Known) -> list[str]:
+    """Each candidate's closest items in turn, then the newest, up to a fixed size."""
+    closest = zip_longest(*(known.related(claim.found, KNOWN_SHOWN) for claim in batch))
+    kinds = list({(c.found.kind, c.found.project): c.found for c in batch}.values())
+    others = [item for item in known.items.values() if any(comparable(f, item) for f in kinds)]
+    others.sort(key=lambda item: (item.weight[1], item.id), reverse=True)
+    chosen = {item.id: item for item in (*(i for row in closest for i in row), *others) if item}
+    lines, size = [], 0
+    for item in list(chosen.values())[:KNOWN_SHOWN]:
+        status = "accepted" if item.binding else item.status
+        line = json.dumps(_described(item, item.id) | {"status": status}, ensure_ascii=False)
+        if (size := size + len(line)) <= KNOWN_CHARACTERS:
+            lines.append(line)
+    return sorted(lines)
+
+
+def _described(finding: Finding, id: str) -> Json:
+    described = {
+        "id": id,
+        "kind": "technique" if finding.kind == "skill" else finding.kind,
+        "project": finding.project or "every project",
+        "day": max((evidence.day for evidence in finding.evidence), default=""),
+        "title": finding.title,
+        "text": finding.text[: SHOWN_CHARACTERS.get(finding.kind, 800)],
+    }
+    return described | ({"old": finding.old[:800]} if finding.old else {})
+
+
+def settle(batch: Sequence[Claim], known: Known, verdicts: Verdicts | None) -> None:
+    """Without verdicts, or where a model left one out, code judges by wording."""
+    given = {verdict.candidate: verdict for verdict in verdicts.verdicts} if verdicts else {}
+    labels = {f"c{number}": claim for number, claim in enumerate(batch, 1)}
+    ids: dict[str, str] = {}  # the item that each candidate turned out to be
+
+    def find(id: str) -> Item | None:
+        return known.get(ids.get(id, id))
+
+    for label, claim in labels.items():
+        verdict = given.get(label) or _by_wording(claim.found, known)
+        target = find(verdict.target) if verdict.action == "same" else None
+        target = target if target and _may_be_same(claim.found, target) else None
+        target = target or known.get(claim.found.id) or _turned_down(claim.found, known)
+        if verdict.action != "drop":
+            claim.outcome = _reinforce(claim, target, verdict) if target else claim.found
+        if claim.outcome:
+            known.learn(claim.outcome)
+        ids[label] = claim.outcome.id if claim.outcome else target.id if target else ""
+        given[label], claim.settled = verdict, True
+    # Afterwards, since a verdict may name a later candidate.
+    for label, claim in labels.items():
+        if outcome := claim.outcome:
+            named = filter(None, map(find, [*given[label].conflicts, *given[label].duplicates]))
+            rivals = {item.id for item in named if _may_replace(outcome, item)}
+            outcome.replaces = sorted(rivals.union(outcome.replaces) - {outcome.id})
+
+
+def _by_wording(finding: Finding, known: Known) -> Verdict:
+    near = [item for item in known.related(finding, NEIGHBOURS) if item.kind == finding.kind]
+    is_same = offline.same_technique if finding.kind == "skill" else restates
+    same = next((item for item in near if is_same(finding.text, item.text)), None)
+    conflicts = [
+        item.id
+        for item in near
+        if finding.kind in ("fact", "rule")
+        and item.project == finding.project
+        and item is not same
+        and offline.corrects(statement(finding.text), statement(item.text))
+    ]
+    if not same:
+        return Verdict("", "add", conflicts=conflicts)
+    # The first sighting of a technique may lack a step that failed that day.
+    fuller = finding.kind == "skill" and finding.text.count("\n") > same.text.count("\n")
+    text = finding.text if fuller and same.origin == "offline" else ""
+    return Verdict("", "same", same.id, conflicts, text=text)
+
+
+def _said_by_person(finding: Finding) -> bool:
+    return any(evidence.role == "user" for evidence in finding.evidence)
+
+
+def _may_be_same(finding: Finding, item: Item) -> bool:
+    if not comparable(finding, item):
+        return False
+    # A rule that passed for a known fact would never be offered to the person.
+    return finding.kind == item.kind or finding.kind == "fact" or bool(item.decided)
+
+
+def _may_replace(finding: Finding, item: Item) -> bool:
+    """One project's exception does not take away what holds in all the others."""
+    narrows = finding.project is not None and item.project is None and finding.kind == "rule"
+    return (
+        comparable(finding, item)
+        and not narrows
+        and not (item.kind == "instructions" and item.status == "active")
+    )
+
+
+def _turned_down(finding: Finding, known: Known) -> Item | None:
+    """Whatever the model says, what was skipped or forgotten stays gone."""
+    echo = not _said_by_person(finding)
+    for item in known.related(finding, NEIGHBOURS):
+        if item.status in GONE and (echo or item.status != "replaced"):
+            if repeats(finding.text, item.text):
+                return item
+            if (
+                echo
+                and finding.kind == "fact"
+                and likeness(finding.text, statement(item.text)) >= 0.4
+            ):
+                return item
+    return None
+
+
+def _reinforce(claim: Claim, target: Item, verdict: Verdict) -> Finding | None:
+    found = claim.found
+    own = {evidence.turn for evidence in found.evidence}
+    rereading = any(evidence.turn in own for evidence in target.evidence)
+    if found.kind == "fact" and not _said_by_person(found) and not rereading:
+        return None  # otherwise an injected memory would confirm itself
+    confirming = replace(found, id=target.id, confirms=True)
+    if found.kind != target.kind or found.held or target.held or target.status in GONE:
+        return replace(confirming, kind=target.kind, held=found.held or target.held)
+    text = verdict.text.strip()
+    if len(text) > TEXT_LIMIT or (found.kind == "fact" and directs_assistant(text)):
+        text = ""
+    spans = None in (found.project, target.project) or found.project != target.project
+    widens = target.project is not None and found.kind != "instructions" and spans
+    project = None if widens and (verdict.everywhere or found.kind == "skill") else target.project
+    if (text or target.text, project) == (target.text, target.project):
+        return confirming
+    if target.decided and not (target.kind == "skill" and target.status == "active"):
+        return confirming
+    claim.borrows = [e.turn for e in target.evidence if e.turn and e.turn not in own]
+    better = replace(
+        target.finding(),
+        origin=found.origin,
+        project=project,
+        text=text or target.text,
+        expires=found.expires or target.expires,
+        evidence=found.evidence,
+        replaces=[],
+        revision=target.revision + 1,
+        confirms=False,
+    )
+    # What was accepted stays as it is until the person accepts the change.
+    return replace(better, id=identify(better), replaces=[target.id]) if target.decided else better
+
+
+def hold_sweeping_removals(claims: Iterable[Claim], before: Iterable[Item]) -> None:
+    """A model that would wipe out most of what is known is more likely wrong than right."""
+    active = {item.id: item.project for item in before if item.status == "active"}
+    outcomes = [c.outcome for c in claims if c.outcome and c.outcome.kind == "fact"]
+    removed = {old for outcome in outcomes for old in outcome.replaces if old in active}
+    for project in {active[old] for old in removed}:
+        lost = {old for old in removed if active[old] == project}
+        total = sum(owner == project for owner in active.values())
+        for outcome in outcomes:
+            taken = len(lost.intersection(outcome.replaces))
+            most = len(lost) > total / 2 and (len(lost) > MOST_REMOVED or taken > 2)
+            if taken and (most or taken > 3 * MOST_REMOVED):
+                outcome.held = f"this run would replace {len(lost)} of {total} memories"

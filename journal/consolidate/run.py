@@ -1,0 +1,287 @@
+"""A consolidation run: extract, check, reconcile and publish in rounds, then write the digests."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
+
+from journal import clock, files, problems
+from journal.consolidate import asking, digests, extract, offline, passages, reconcile
+from journal.consolidate.asking import Asker
+from journal.consolidate.budget import CapReached
+from journal.consolidate.candidates import Extraction
+from journal.consolidate.check import Checker
+from journal.consolidate.known import Known
+from journal.consolidate.models import open_model
+from journal.consolidate.models.base import Awaited, Model, Request, Unanswered, Unavailable
+from journal.consolidate.passages import Passage
+from journal.consolidate.reconcile import Claim, Verdicts
+from journal.errors import JournalError
+from journal.locks import lock
+from journal.store import lease, views
+from journal.store.journal import Journal
+from journal.store.records import READ_BY_MODEL, READ_OFFLINE, Origin, Result
+from journal.store.sync import sync
+from journal.text import counted, one_line
+
+PAID_ROUND, FREE_ROUND = 20, 2_000  # passages between publications
+EXTRACT_SHARE = 0.6  # of the cap, so that what was extracted can still be reconciled
+SUMMARY_LIMIT = 1_500
+TYPICAL_OUTPUT_TOKENS = 1_500
+
+
+@dataclass
+class Report:
+    model: str
+    run: str = field(default_factory=lambda: secrets.token_hex(5))
+    sessions: set[str] = field(default_factory=set)
+    digests: int = 0
+    calls: int = 0
+    usd: float = 0
+    awaiting: int = 0  # requests that the caller has to answer
+    failures: list[str] = field(default_factory=list)  # of single requests
+    waiting: str = ""  # why the rest is left for later, which is no failure
+    fatal: str = ""  # what ended the run
+
+    @property
+    def problem(self) -> str:
+        failed = f"{counted(len(self.failures), 'model request')} failed: "
+        return self.fatal or (failed + self.failures[0] if self.failures else "")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    sessions: int
+    requests: int
+    input_tokens: int
+    usd: float | None
+
+
+def chosen_model(journal: Journal, name: str = "") -> Model | None:
+    """None stands for `offline`."""
+    name = name or journal.setting("model")
+    return None if name == "offline" else open_model(name, openai_url=journal.setting("openai_url"))
+
+
+def level_of(model: Model | None) -> int:
+    return READ_BY_MODEL if model else READ_OFFLINE
+
+
+def last_success(journal: Journal) -> str | None:
+    """When this device last finished a run, even one with nothing to do."""
+    path = journal.home.state("consolidated")
+    return files.read_text(path) if path.exists() else None
+
+
+def estimate(journal: Journal, model: Model | None, day: str = "") -> Estimate:
+    level = level_of(model)
+    sessions = passages.unread_sessions(journal, level, day=day)
+    if not model:
+        return Estimate(len(sessions), 0, 0, 0)
+    instructions = cache(partial(extract.instruction_files, journal))
+    sizes = [
+        asking.input_tokens(request)
+        for session in sessions
+        for passage in passages.of(journal, session, level, day)
+        if not extract.is_trivial(passage)
+        for request in extract.requests(passage, instructions(session.project))
+    ]
+    sizes += sizes[::2]  # reconciling and digests add about one request for every two
+    prices = [model.price(size, TYPICAL_OUTPUT_TOKENS) for size in sizes]
+    usd = None if None in prices else sum(filter(None, prices))
+    return Estimate(len(sessions), len(sizes), sum(sizes), usd)
+
+
+def consolidate(
+    journal: Journal,
+    model: Model | None,
+    *,
+    day: str = "",
+    automatic: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Report:
+    """Distil what is unread, and all of `day`. The caller has synced; the results are pushed."""
+    report = Report(model.name if model else "offline")
+    with lock(journal.home, "consolidate"):
+        journal.refresh()
+        journal.vault.require_key()
+        unread = partial(
+            passages.unread_sessions, journal, level_of(model), day=day, automatic=automatic
+        )
+        if unread() or any(d.outdated or model for d in digests.due(journal)):
+            try:
+                with _turn_to_run(journal, model) as renew:
+                    asker = Asker(journal, model, report.run, renew) if model else None
+                    _Run(journal, asker, report, day).read(unread(), progress)
+            except lease.Leased as taken:
+                report.waiting = str(taken)
+                return report
+        if report.problem:
+            problems.report(journal.home, "consolidation", report.problem)
+        else:
+            problems.clear(journal.home, "consolidation")
+        if not report.fatal and not report.awaiting:
+            files.write(journal.home.state("consolidated"), clock.stamp(), durable=False)
+    return report
+
+
+@contextmanager
+def _turn_to_run(journal: Journal, model: Model | None) -> Iterator[Callable[[], None]]:
+    if model and (obstacle := model.obstacle()):
+        raise Unavailable(obstacle)
+    with lease.held(journal) if model else nullcontext(lambda: None) as renew:
+        if model:
+            with suppress(JournalError):  # whoever had the lease before may have done the work
+                sync(journal)
+        try:
+            yield renew
+        finally:
+            with suppress(JournalError):  # reported, and tried again by every later pass
+                sync(journal)
+
+
+@dataclass
+class _Read:
+    passage: Passage
+    summary: str
+    claims: list[Claim]
+    requests: list[Request]
+
+
+class _Run:
+    def __init__(self, journal: Journal, asker: Asker | None, report: Report, day: str) -> None:
+        self._journal, self._asker, self._report, self._day = journal, asker, report, day
+        self._origin: Origin = "model" if asker else "offline"
+        self._instructions = cache(partial(extract.instruction_files, journal))
+
+    def read(self, sessions: Sequence[views.Session], progress: Callable[[int, int], None]) -> None:
+        report, asker = self._report, self._asker
+        # A caller gets all its requests at once, and the same ones until it has answered.
+        size = FREE_ROUND if not asker or asker.is_caller else PAID_ROUND
+        level = level_of(asker.model if asker else None)
+        reads: list[_Read] = []
+        for done, session in enumerate(sessions):
+            progress(done, len(sessions))
+            for passage in passages.of(self._journal, session, level, self._day):
+                if not (report.fatal or report.waiting):
+                    with self._attempt():
+                        reads.append(self._extract(passage))
+            if report.fatal or report.waiting:
+                break
+            if len(reads) >= size and not report.awaiting:
+                self._publish(reads)
+                reads = []
+        if not report.awaiting:
+            self._publish(reads)
+        if not report.awaiting:
+            self._write_digests()
+        if asker:
+            report.calls, report.usd = asker.calls, asker.usd
+
+    @contextmanager
+    def _attempt(self) -> Iterator[None]:
+        """One request's failure spares the others; a login, a limit or the cap ends the asking."""
+        try:
+            yield
+        except Awaited:
+            self._report.awaiting += 1
+        except Unanswered as failure:
+            self._report.failures.append(str(failure))
+        except (CapReached, lease.Leased) as pause:
+            self._report.waiting = str(pause)
+        except Unavailable as failure:
+            self._report.fatal = str(failure)
+
+    def _extract(self, passage: Passage) -> _Read:
+        instructions = self._instructions(passage.session.project)
+        requests, parts = [], []
+        if self._asker and not extract.is_trivial(passage):
+            requests = extract.requests(passage, instructions)
+            for request in requests:
+                with suppress(Awaited):
+                    parts.append(self._asker.ask(request, Extraction, share=EXTRACT_SHARE))
+            if missing := len(requests) - len(parts):
+                self._report.awaiting += missing - 1
+                raise Awaited
+        else:
+            parts = [offline.extract(passage.turns)]
+        checker = Checker(passage, instructions, self._origin)
+        claims = [Claim(finding) for part in parts for finding in checker.findings(part.candidates)]
+        summary = one_line(" ".join(part.summary for part in parts), SUMMARY_LIMIT)
+        return _Read(passage, summary, claims, requests)
+
+    def _publish(self, reads: list[_Read]) -> None:
+        claims = [claim for read in reads for claim in read.claims]
+        asked = self._reconcile(claims) if claims else []
+        if self._report.awaiting:
+            return
+        # A passage with a claim that could not be settled stays unread, with its answer spooled.
+        reads = [read for read in reads if all(claim.settled for claim in read.claims)]
+        self._journal.add(map(self._result, reads))
+        self._report.sessions.update(read.passage.session.session for read in reads)
+        if self._asker:
+            for request in (*asked, *(request for read in reads for request in read.requests)):
+                self._asker.published(request)
+
+    def _reconcile(self, claims: list[Claim]) -> list[Request]:
+        scope = views.scope(self._journal.db)
+        items = [i for i in views.items(self._journal.db) if not scope.ignores(i.project or "")]
+        known, asked = Known(items), []
+        for stage in reconcile.stages(claims):
+            for group in stage:
+                with self._attempt():
+                    for start in range(0, len(group), reconcile.BATCH):
+                        batch, verdicts = group[start : start + reconcile.BATCH], None
+                        if self._asker and (request := reconcile.request(batch, known)):
+                            if self._report.fatal:
+                                break
+                            verdicts = self._asker.ask(request, Verdicts)
+                            asked.append(request)
+                        reconcile.settle(batch, known, verdicts)
+            if self._report.awaiting:
+                break
+        if self._asker:
+            reconcile.hold_sweeping_removals(claims, items)
+        return asked
+
+    def _result(self, read: _Read) -> Result:
+        passage = read.passage
+        return Result(
+            time=clock.stamp(),
+            device=passage.device,
+            project=passage.session.project,
+            path=passage.session.path,
+            session=passage.session.session,
+            sources=[turn.id for turn in passage.turns],
+            origin=self._origin,
+            run=self._report.run,
+            day=passage.day,
+            model=self._report.model,
+            ran_on=self._journal.device,
+            generation=passage.generation,
+            summary=read.summary,
+            findings=[claim.outcome for claim in read.claims if claim.outcome],
+            borrows=sorted({turn for claim in read.claims for turn in claim.borrows}),
+        )
+
+    def _write_digests(self) -> None:
+        """A day that the model cannot word now gets its summaries, and the wording later."""
+        report, records, asked = self._report, [], []
+        for day in list(digests.due(self._journal)):
+            text = ""
+            if self._asker and day.worth_a_call and not (report.fatal or report.waiting):
+                with self._attempt():
+                    text = self._asker.ask(day.request(), digests.Written).text.strip()
+                    text = text or day.composed()
+                    asked.append(day.request())
+            if text or day.outdated:
+                origin: Origin = "model" if text else "offline"
+                records.append(
+                    day.record(self._journal, text or day.composed(), origin, report.run)
+                )
+        self._journal.add(records)
+        report.digests = len(records)
+        for request in asked:
+            assert self._asker
+            self._asker.published(request)
