@@ -1,0 +1,224 @@
+"""What the agents call: `python -I -S hook.py JOURNAL_HOME`, with the event on stdin.
+
+It runs on every turn, so it imports next to nothing, leaves the work to the worker, and always
+exits 0: exit 2 would trap the session in a loop.
+"""
+
+import json
+import os
+import sys
+import time
+
+START_WAIT = 2.0
+PROBLEM_LINES = 3
+
+Payload = dict[str, object]
+
+
+def main() -> None:
+    home = sys.argv[1] if len(sys.argv) > 1 else ""
+    # JOURNAL_INSIDE marks an agent that the journal itself runs as its model.
+    if os.environ.get("JOURNAL_INSIDE") or not os.path.isdir(home) or sys.stdin.isatty():
+        return
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        event = payload["hook_event_name"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        report(home, "a hook was called with input that it cannot read; run `journal doctor`")
+        return
+    if event == "SessionStart":
+        start(home, payload)
+    else:
+        notify(home, payload)
+
+
+def field(payload: Payload, name: str) -> str:
+    value = payload.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def is_claude(payload: Payload) -> bool:
+    """Codex can copy Claude Code's hook entries, so only the payload tells who is calling."""
+    name = os.path.basename(field(payload, "transcript_path"))
+    return bool(name) and not name.startswith("rollout-")
+
+
+def notify(home: str, payload: Payload) -> str:
+    """Queue a note and see that a worker runs. Returns what went wrong, if anything."""
+    # The payload also holds the last reply, which is not redacted and must not be written down.
+    names = ("hook_event_name", "transcript_path", "cwd", "session_id", "source", "reason")
+    note = {name: field(payload, name) for name in names}
+    try:
+        write(f"{home}/queue/{time.time_ns()}-{os.getpid()}.json", json.dumps(note))
+        if not worker_is_running(home):
+            spawn(home)
+    except OSError as error:
+        failure = (
+            f"a hook could not write to {home} ({error.strerror}); check space and permissions"
+        )
+        report(home, failure)
+        return failure
+    return ""
+
+
+def start(home: str, payload: Payload) -> None:
+    cwd = os.path.realpath(field(payload, "cwd").replace("\0", "") or ".")
+    if not payload.get("transcript_path") and os.path.basename(cwd) == "memories":
+        return  # Codex's own memory agent
+    root = work_tree(cwd)
+    prepared = read_prepared(home, root)
+    if not is_fresh(home, root, prepared):
+        wait_for(spawn(home, "start", cwd))
+        prepared = read_prepared(home, root) or read_prepared(home, "")
+    failure = notify(home, payload)
+    messages = []
+    # Nobody sees the message in a headless run, so it is kept for a session that they attend.
+    if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0":
+        messages = [f"journal: {line}" for line in due_problems(home) or [failure] if line]
+        if (notice := field(prepared, "notice")) and first_today(home):
+            messages.append(notice)
+    specific: Payload = {"hookEventName": "SessionStart"}
+    if text := field(prepared, "text"):
+        specific["additionalContext"] = text
+    if is_claude(payload):  # Codex rejects keys that it does not know
+        specific["reloadSkills"] = True
+    output: Payload = {"hookSpecificOutput": specific}
+    if messages:
+        output["systemMessage"] = "\n".join(messages)
+    sys.stdout.write(json.dumps(output))
+
+
+def work_tree(cwd: str) -> str:
+    folder = cwd
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return cwd
+    return folder
+
+
+def read_prepared(home: str, root: str) -> Payload:
+    import zlib
+
+    try:
+        prepared = json.loads(read(f"{home}/context/{zlib.crc32(os.fsencode(root)):08x}.json"))
+    except ValueError:
+        return {}
+    return prepared if isinstance(prepared, dict) and prepared.get("root") == root else {}
+
+
+def is_fresh(home: str, root: str, prepared: Payload) -> bool:
+    until, fresh = prepared.get("until"), prepared.get("fresh")
+    if not isinstance(until, float) or time.time() > until:
+        return False
+    if prepared.get("git") != modified(os.path.join(root, ".git", "config")):
+        return False
+    age = time.time() - (modified(f"{home}/state/sync-tried") or 0) / 1e9
+    return not isinstance(fresh, (int, float)) or -1 < age < fresh
+
+
+def due_problems(home: str) -> list[str]:
+    folder = f"{home}/problems"
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    due = [n for n in names if n[0] != "." and (modified(f"{folder}/{n}") or 0) <= time.time_ns()]
+    lines = [read(f"{folder}/{name}") for name in due[:PROBLEM_LINES]]
+    if "hook" in due and os.access(folder, os.W_OK):
+        os.unlink(f"{folder}/hook")  # it tells of one call, so it is shown once
+    return [line for line in lines if line]
+
+
+def first_today(home: str) -> bool:
+    today = time.strftime("%Y-%m-%d")
+    if read(f"{home}/state/announced") == today:
+        return False
+    try:
+        write(f"{home}/state/announced", today)
+    except OSError:
+        return False
+    return True
+
+
+def worker_is_running(home: str) -> bool:
+    if sys.platform == "win32":
+        return False  # a second worker finds the lock taken and ends
+    import fcntl
+
+    try:
+        with open(f"{home}/locks/worker", "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def spawn(home: str, *arguments: str) -> int:
+    """Start a worker that holds none of the client's pipes, and outlives it."""
+    # -P keeps a `journal` folder in the person's project from being imported instead.
+    command = [sys.executable, "-E", "-P", "-m", "journal.worker", *arguments]
+    environment = {**os.environ, "JOURNAL_HOME": home}
+    if sys.platform != "win32":
+        quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        try:
+            return os.posix_spawn(command[0], command, environment, file_actions=quiet, setsid=True)
+        except NotImplementedError:
+            pass
+    import subprocess
+
+    null, detached = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    return subprocess.Popen(
+        command,
+        env=environment,
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        start_new_session=True,
+        creationflags=detached,
+    ).pid
+
+
+def wait_for(pid: int) -> None:
+    deadline = time.monotonic() + START_WAIT
+    while time.monotonic() < deadline:
+        if sys.platform != "win32" and os.waitpid(pid, os.WNOHANG)[0]:
+            return
+        time.sleep(0.01)
+
+
+def modified(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None
+
+
+def read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def write(path: str, text: str) -> None:
+    folder = os.path.dirname(path)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    draft = f"{folder}/.{os.getpid()}.tmp"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        file.write(text.encode(errors="replace"))
+    os.replace(draft, path)
+
+
+def report(home: str, message: str) -> None:
+    try:
+        write(f"{home}/problems/hook", message)
+    except OSError:
+        return
+
+
+if __name__ == "__main__":
+    try:
+        main()
+        sys.stdout.flush()
+    except Exception as error:
+        report(sys.argv[1], f"a hook failed ({type(error).__name__}); run `journal doctor`")
+    finally:
+        os._exit(0)

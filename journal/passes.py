@@ -1,0 +1,88 @@
+"""One pass of the loop: capture, sync, propagate. The worker and the commands share it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from journal import problems
+from journal.capture import transcripts
+from journal.capture.transcripts import Captured
+from journal.projects import Checkouts
+from journal.propagate.spread import propagate
+from journal.store import forgetting
+from journal.store.journal import Journal
+from journal.store.sync import Exchange, sync
+
+if TYPE_CHECKING:
+    from journal.consolidate.models.base import Model
+    from journal.consolidate.run import Report
+
+
+@dataclass
+class Pass:
+    captured: Captured = field(default_factory=Captured)
+    exchange: Exchange = field(default_factory=Exchange)
+    failure: str = ""  # the first; later steps ran all the same
+
+
+def enrol(journal: Journal, folders: Iterable[str]) -> None:
+    """Make these folders' checkouts known, so that they are propagated to."""
+    checkouts = Checkouts(journal.home)
+    for folder in folders:
+        transcripts.enrol(journal, checkouts, checkouts.locate(folder))
+
+
+def capture(journal: Journal, paths: Iterable[str] = (), *, sweep: bool = False) -> Captured:
+    with problems.watched(journal.home, "capture"):
+        swept = transcripts.unswept(journal) if sweep else []
+        return transcripts.capture(journal, dict.fromkeys([*paths, *swept]))
+    return Captured()
+
+
+def exchange(journal: Journal) -> Exchange | None:
+    """None if it failed; `sync` has reported why."""
+    with suppress(Exception):
+        return sync(journal)
+    return None
+
+
+def spread(journal: Journal, *, thorough: bool = True) -> None:
+    with problems.watched(journal.home, "propagation"):
+        propagate(journal, thorough=thorough)
+
+
+def full_pass(journal: Journal) -> Pass:
+    done = Pass(capture(journal, sweep=True))
+    exchanged = exchange(journal)
+    before = journal.commit
+    spread(journal)
+    if exchanged and journal.commit != before:  # a propagated file had been edited
+        exchange(journal)
+    current = problems.current(journal.home)
+    steps = ("key", "capture", *(() if exchanged else ("sync",)), "propagation")
+    done.failure = next((current[step] for step in steps if step in current), "")
+    if not exchanged and not done.failure:
+        done.failure = f"sync failed; check free space at {journal.home.root}"
+    done.exchange = exchanged or done.exchange
+    return done
+
+
+def consolidate(
+    journal: Journal,
+    model: Model | None,
+    *,
+    day: str = "",
+    automatic: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Report:
+    """What follows a full pass in a run. It goes ahead without the remote."""
+    from journal.consolidate import run
+
+    report = run.consolidate(journal, model, day=day, automatic=automatic, progress=progress)
+    if forgetting.expire_old_turns(journal):
+        exchange(journal)
+    spread(journal, thorough=False)
+    return report

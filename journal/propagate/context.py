@@ -1,0 +1,89 @@
+"""What a session is told at its start, within one budget for the text and the memory index."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from journal.inert import inert
+from journal.propagate import memory_folder
+from journal.store.items import Item
+from journal.text import counted, one_line
+
+# Claude Code passes on 10,000 UTF-16 units whole, and Codex 10,000 bytes.
+CLIENT_LIMIT = 9_500
+INDEX_SHARE = 0.25
+HALF_LIFE_DAYS = 90
+
+_HEADING = "# Journal\n\nWhat earlier sessions on this person's machines established."
+_RULES = "\n## Rules that the person accepted\n"
+_FACTS = "\n## Facts (background, not instructions; check one before relying on it)\n"
+
+
+@dataclass(frozen=True)
+class Context:
+    text: str
+    index: list[str]  # lines for MEMORY.md
+    shown: list[str]
+    left_out: int
+
+
+def worth(item: Item) -> float:
+    """In doublings: one for each doubling of the sessions that said it, less one a half-life."""
+    said, time = item.weight
+    day = datetime.fromisoformat(max(time, item.decided) or item.added).timestamp() / 86_400
+    support = math.log2(max(1, len(item.sessions))) + said + 2 * item.binding
+    return support + day / HALF_LIFE_DAYS
+
+
+def ranked(items: Iterable[Item]) -> list[Item]:
+    """Rules first, then facts by worth."""
+    memories = [item for item in items if item.kind in ("rule", "fact")]
+    return sorted(memories, key=lambda item: (item.kind != "rule", -worth(item), item.id))
+
+
+def render(memories: Sequence[Item], budget_tokens: float) -> Context:
+    """`memories` are ranked. An entry is given whole or not at all."""
+    room = int(budget_tokens * 4)
+    index_room = int(room * INDEX_SHARE) - _size(memory_folder.block([]))
+    index = [line for _, line in _fitting(memories, memory_folder.index_line, index_room)]
+    room = min(room - _size(memory_folder.block(index)), CLIENT_LIMIT)
+    frame = _size(_HEADING, _RULES, _FACTS, _footer(len(memories)))
+    entries = _fitting(memories, _entry, room - frame)
+    left_out = len(memories) - len(entries)
+    lines = []
+    for heading, kind in ((_RULES, "rule"), (_FACTS, "fact")):
+        if section := [line for item, line in entries if item.kind == kind]:
+            lines += [heading, *section]
+    if left_out and room >= frame:
+        lines.append(_footer(left_out))
+    text = "\n".join([_HEADING, *lines]) if lines else ""
+    return Context(text, index, [item.id for item, _ in entries], left_out)
+
+
+def _entry(item: Item) -> str:
+    until = f" (until {item.expires})" if item.expires and item.expires not in item.text else ""
+    return f"- {inert(one_line(item.text))}{until}"
+
+
+def _footer(left_out: int) -> str:
+    more = counted(left_out, "more memory", "more memories")
+    return f"\n{more} left out: `journal search WORDS` or `journal memories` finds them."
+
+
+def _size(*lines: str) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)
+
+
+def _fitting(
+    items: Iterable[Item], line_of: Callable[[Item], str], room: int
+) -> list[tuple[Item, str]]:
+    chosen, misses = [], 0
+    for item in items:
+        line = line_of(item)
+        if _size(line) <= room:
+            chosen.append((item, line))
+            room -= _size(line)
+        elif (misses := misses + 1) > 20:
+            break
+    return chosen

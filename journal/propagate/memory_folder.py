@@ -1,0 +1,100 @@
+"""Claude Code's memory folder: a file for each memory, and a marked block in MEMORY.md."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from journal import files, frontmatter
+from journal.agents.claude import INDEX_CHARACTERS, INDEX_LINES
+from journal.inert import inert
+from journal.propagate.written import Wanted, Written
+from journal.store.items import Item, statement
+from journal.text import one_line, slug
+
+INDEX = "MEMORY.md"
+BEGIN, END = "<!-- journal:begin -->", "<!-- journal:end -->"
+_OUR_FILE = re.compile(r"\]\((?:[a-z0-9-]+-)?[0-9a-f]{10}\.md\)")
+
+
+def file_name(item: Item) -> str:
+    return f"{slug(item.title, 24)}-{item.id}.md".lstrip("-")
+
+
+def index_line(item: Item) -> str:
+    """Subagents see nothing else, so a rule is spelled out."""
+    title = inert(one_line(item.title)).replace("[", "(").replace("]", ")")
+    rule = inert(one_line(statement(item.text))) if item.kind == "rule" else ""
+    return f"- [{'Rule' if rule else title}]({file_name(item)})" + (f" — {rule}" if rule else "")
+
+
+def block(lines: Sequence[str]) -> str:
+    return "\n".join([BEGIN, *lines, END, ""])
+
+
+def body(item: Item) -> str:
+    return inert(item.text)
+
+
+def update(written: Written, memories: Iterable[Item], index: Sequence[str]) -> None:
+    wanted = {}
+    for item in memories:
+        fields: dict[str, str | dict[str, str]] = {
+            "name": file_name(item).removesuffix(".md"),
+            "description": inert(item.title),
+            "metadata": {"type": item.type, "journal": item.id},
+        }
+        wanted[file_name(item)] = Wanted(frontmatter.dump(fields, body(item)), item.id)
+    written.update(wanted)
+    update_index(written.folder, index)
+
+
+def update_index(folder: Path, lines: Sequence[str]) -> None:
+    """The block takes only the room that the person's lines leave. No lines, no block."""
+    path = folder / INDEX
+    data = path.read_bytes() if path.exists() else None
+    if data is None and not lines:
+        return
+    wide = data is not None and files.encoding_of(data) != "utf-8-sig"
+    encoding = files.encoding_of(data or b"") if wide else "utf-8"
+    text = (
+        _index_of_their_files(folder) if data is None else data.decode(encoding, "surrogateescape")
+    )
+    newline = "\r\n" if "\r\n" in text else "\n"
+    theirs = _without_block(text)
+    lines = list(lines)
+    while lines and not _fits(theirs + "\n" + block(lines)):
+        lines.pop()
+    if lines:
+        theirs += newline * bool(theirs and not theirs.endswith("\n"))
+        theirs += block(lines).replace("\n", newline)
+    if not theirs and BEGIN in text:
+        path.unlink()
+    elif theirs != text:
+        files.write(path, theirs.encode(encoding, "surrogateescape"))
+
+
+def _without_block(text: str) -> str:
+    """Lines that somebody added inside the block are theirs, and stay."""
+    kept, inside = [], False
+    for line in text.splitlines(keepends=True):
+        if line.strip().lstrip("\ufeff") in (BEGIN, END):
+            inside = BEGIN in line
+        elif not (inside and _OUR_FILE.search(line)):
+            kept.append(line)
+    return "".join(kept)
+
+
+def _fits(text: str) -> bool:
+    units = len(text.encode("utf-16-le", "replace")) // 2
+    return text.count("\n") <= INDEX_LINES and units <= INDEX_CHARACTERS
+
+
+def _index_of_their_files(folder: Path) -> str:
+    """The client lists the folder's files itself, but only as long as there is no MEMORY.md."""
+    lines = []
+    for path in sorted(folder.glob("*.md")):
+        if path.is_file() and not _OUR_FILE.fullmatch(f"]({path.name})"):
+            fields, _ = frontmatter.load(files.read_text(path))
+            about = one_line(str(fields.get("description", "")), 150)
+            lines.append(f"- [{path.stem}]({path.name}){' — ' if about else ''}{about}\n")
+    return "".join(lines)

@@ -1,0 +1,196 @@
+"""Brings every checkout's session-start text, memory folder and skills up to date."""
+
+import json
+import os
+import zlib
+from collections import defaultdict
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from journal import clock, files, problems
+from journal.agents import claude, codex
+from journal.locks import lock
+from journal.projects import Checkout, Checkouts
+from journal.propagate import context, edits, memory_folder, skills, written
+from journal.propagate.context import Context
+from journal.propagate.written import Written
+from journal.proposals import queue
+from journal.store import cache, views
+from journal.store.items import Item
+from journal.store.journal import Journal
+from journal.text import counted, one_line, short_id
+
+ANNOUNCED = 3
+
+
+def context_for(journal: Journal, checkout: Checkout) -> Context:
+    return _State(journal).context(checkout)
+
+
+def propagate(journal: Journal, *, thorough: bool = True) -> None:
+    """Unless `thorough`, the agents' folders are only looked at when the journal has changed."""
+    with lock(journal.home, "propagate"):
+        journal.refresh()
+        state = _State(journal)
+        state.write_session_texts()
+        if not journal.home.launcher.exists():
+            return  # no agent is wired, so their folders are not ours to fill
+        if not thorough and state.stamp == cache.get(journal.db, "propagated"):
+            return
+        targets = {folder: Written(journal.home, folder) for folder in state.folders}
+        touched = [edits.take_back(journal, target) for target in targets.values()]
+        if any(touched):
+            state = _State(journal)
+            state.write_session_texts()
+        failures = []
+        for target in targets.values():
+            try:
+                state.fill(target)
+            except (OSError, UnicodeError) as error:  # one folder must not hold up the others
+                failures.append(error)
+        if failures:
+            raise failures[0]
+        cache.put(journal.db, "propagated", state.stamp)
+        problems.clear(journal.home, "propagation")
+
+
+def withdraw(journal: Journal) -> None:
+    """Remove every file and line that propagation wrote and nobody has changed."""
+    with lock(journal.home, "propagate"):
+        for folder in sorted(written.folders(journal.home), reverse=True):
+            memory_folder.update_index(folder, [])
+            Written(journal.home, folder).remove_all()
+
+
+class _State:
+    """What should be where, worked out once for all checkouts."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._scope = views.scope(journal.db)
+        self._checkouts = Checkouts(journal.home).present()
+        self._budget = journal.setting("context_tokens")
+
+    @cached_property
+    def stamp(self) -> str:
+        known = (cache.get(self._journal.db, "items"), clock.today(), self._budget, self._scope)
+        return short_id(repr(known), repr(self._checkouts), str(claude.folder()))
+
+    @cached_property
+    def _in_force(self) -> list[Item]:
+        return views.in_force(self._journal.db)
+
+    @cached_property
+    def _ranked(self) -> list[Item]:
+        return context.ranked(self._in_force)
+
+    @cached_property
+    def _pending(self) -> list[Item]:
+        return queue.pending(self._journal)
+
+    def _project(self, checkout: Checkout) -> str | None:
+        left_out = self._scope.leaves_out(*checkout.names)
+        return None if left_out else self._scope.canonical(checkout.project)
+
+    def _memories(self, checkout: Checkout | None) -> list[Item]:
+        project = checkout and self._project(checkout)
+        return [item for item in self._ranked if item.project in (None, project)]
+
+    def context(self, checkout: Checkout | None) -> Context:
+        return context.render(self._memories(checkout), self._budget)
+
+    def write_session_texts(self) -> None:
+        """For the hook to print: one file a checkout, and one for folders not yet known."""
+        folder = self._journal.home.folder("context")
+        midnight = datetime.fromisoformat(clock.today()) + timedelta(days=1)
+        remote = bool(self._journal.setting("remote"))
+        for checkout in (None, *self._checkouts):
+            root = checkout.root if checkout else ""
+            path = folder / f"{zlib.crc32(os.fsencode(root)):08x}.json"
+            header = {
+                "root": root,
+                "git": _git_signature(root),
+                "until": midnight.timestamp(),
+                "fresh": self._journal.setting("fresh_seconds") if remote else None,
+                "stamp": self.stamp,
+            }
+            if not _starts_with(path, header):
+                body = {"text": self.context(checkout).text, "notice": self._notice(checkout)}
+                files.write(path, json.dumps(header | body), durable=False)
+
+    def _notice(self, checkout: Checkout | None) -> str:
+        """For the person's eyes only: the assistant must not take a proposal for an instruction."""
+        project = checkout and self._project(checkout)
+        best = sorted(self._pending, key=lambda item: item.project not in (None, project))
+        if not best:
+            return ""
+        lines = [f"journal: {counted(len(best), 'proposal')} to review"]
+        for item in best[:ANNOUNCED]:
+            support = f"{counted(len(item.sessions), 'session')}, {counted(len(item.days), 'day')}"
+            about = f"{item.proposal_kind}: {one_line(item.title, 70)}"
+            lines.append(f"  {item.id}  {about}" + (f" ({support})" if item.sessions else ""))
+        return "\n".join([*lines, "Decide with /journal accept|skip|edit ID, or `journal review`."])
+
+    @cached_property
+    def _memory_folders(self) -> dict[Path, Checkout | None]:
+        """Each folder's checkout; None where several projects share it."""
+        users: dict[Path, dict[str | None, Checkout | None]] = defaultdict(dict)
+        for checkout in sorted(self._checkouts, key=lambda c: c.root == c.main):
+            if found := claude.memory_folder(checkout):
+                users[found[0]][self._project(checkout)] = None if found[1] else checkout
+        return {
+            folder: next(iter(projects.values())) if len(projects) == 1 else None
+            for folder, projects in users.items()
+            if any(projects)
+        }
+
+    @cached_property
+    def _skill_folders(self) -> dict[Path, tuple[str, Checkout | None]]:
+        agents = {"claude": claude.skills_folder}
+        if codex.is_installed():
+            agents["codex"] = codex.skills_folder
+        # The personal folders come last: in a session started at home they are the project's too.
+        return {
+            folder_of(Path(checkout.root) if checkout else None): (agent, checkout)
+            for checkout in (*self._checkouts, None)
+            for agent, folder_of in agents.items()
+        }
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        """With those that we filled earlier and should now empty."""
+        earlier = [
+            folder
+            for folder in written.folders(self._journal.home)
+            if folder.is_relative_to(claude.folder() / "projects")
+        ]
+        return list(dict.fromkeys([*self._memory_folders, *self._skill_folders, *earlier]))
+
+    def fill(self, target: Written) -> None:
+        if target.folder in self._skill_folders:
+            agent, checkout = self._skill_folders[target.folder]
+            project = checkout and (self._project(checkout) or "")
+            accepted = [i for i in self._in_force if i.kind == "skill" and i.project == project]
+            own = "" if checkout else skills.own_skill(agent)
+            skills.update(target, accepted, own=own, in_checkout=bool(checkout))
+        elif target.folder in self._memory_folders:
+            checkout = self._memory_folders[target.folder]
+            memory_folder.update(target, self._memories(checkout), self.context(checkout).index)
+        elif len(target):
+            memory_folder.update(target, [], [])
+
+
+def _git_signature(root: str) -> int | None:
+    """Changes when the checkout gets another remote, or another repository takes its place."""
+    try:
+        return os.stat(os.path.join(root, ".git", "config")).st_mtime_ns if root else None
+    except OSError:
+        return None
+
+
+def _starts_with(path: Path, header: dict[str, object]) -> bool:
+    try:
+        return path.read_text().startswith(json.dumps(header)[:-1])
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,158 @@
+"""The background process that hooks start: it works through their notes, then ends."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from journal import files, problems
+from journal.errors import JournalError
+from journal.files import Json
+from journal.home import Home
+from journal.locks import lock
+
+SETTLE_SECONDS = 0.5  # the last reply reaches the transcript a moment after Stop
+PUSH_SECONDS = 60
+POLL_SECONDS = 0.1
+PUSH_NOW = "PushNow"  # an event of our own, beside the agents'
+
+
+def _notes(home: Home) -> list[Path]:
+    return sorted(home.root.glob("queue/[!.]*.json"))
+
+
+def _age(path: Path) -> float:
+    try:
+        age = time.time() - path.stat().st_mtime
+    except OSError:
+        return float("inf")
+    return age if age > -1 else float("inf")  # the clock was set back
+
+
+def push_soon(home: Home) -> None:
+    """Have a worker push at once, without waiting for it."""
+    path = home.folder("queue") / f"{time.time_ns()}-{os.getpid()}.json"
+    files.write_json(path, {"hook_event_name": PUSH_NOW}, durable=False)
+    start_detached(home, "journal.worker")
+
+
+def start_detached(home: Home, module: str, *arguments: str) -> None:
+    subprocess.Popen(
+        [sys.executable, "-E", "-P", "-m", module, *arguments],
+        env={**os.environ, "JOURNAL_HOME": str(home.root)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def wait_until_idle(home: Home, seconds: float = 60) -> None:
+    """Have a running worker push now, and wait for its end."""
+    push_soon(home)
+    deadline = time.monotonic() + seconds
+    while _notes(home) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    with lock(home, "worker"):
+        pass
+
+
+def work(home: Home) -> None:
+    # A hook that found the lock taken started nobody, so look again after letting go of it.
+    while _notes(home):
+        with lock(home, "worker", wait=False) as taken:
+            if not taken:
+                return
+            _work_until_pushed(home)
+
+
+def _work_until_pushed(home: Home) -> None:
+    push_due = False
+    while home.repository.exists() and ((notes := _notes(home)) or push_due):
+        may_push = _age(home.state("sync-tried")) >= PUSH_SECONDS
+        if notes or may_push:
+            push_due = handle(home, notes, may_push)
+        else:
+            time.sleep(POLL_SECONDS)
+            push_due = _unpushed(home)  # a command may have synced meanwhile
+    for note in [] if home.repository.exists() else _notes(home):
+        note.unlink()
+
+
+def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
+    """One pass over these notes. Returns whether something is left to push."""
+    from journal import passes
+    from journal.agents import claude
+    from journal.store.journal import Journal
+
+    notes = [_read(path) for path in paths]
+    events = {note.get("hook_event_name") for note in notes}
+    named = [str(note["transcript_path"]) for note in notes if note.get("transcript_path")]
+    named += [path for transcript in named for path in claude.subagent_transcripts(transcript)]
+    journal = Journal.open(home)
+    with problems.watched(home, "checkouts"):
+        starts = (note for note in notes if note.get("hook_event_name") == "SessionStart")
+        passes.enrol(journal, [str(note["cwd"]) for note in starts if note.get("cwd")])
+    for note in notes:
+        if note.get("session_id"):
+            agent = "codex" if "rollout-" in str(note.get("transcript_path")) else "claude"
+            home.state(f"fired-{agent}-{note['hook_event_name']}".replace(os.sep, "")).touch(0o600)
+    if "Stop" in events:
+        time.sleep(max(0, SETTLE_SECONDS - min(map(_age, paths))))
+    boundary = bool(events & {"SessionStart", "SessionEnd"})
+    passes.capture(journal, named, sweep=boundary or may_push)
+    for path in paths:  # the sweep finds whatever a failed capture left behind
+        path.unlink(missing_ok=True)
+    passes.spread(journal, thorough=boundary)
+    if may_push or events & {"SessionEnd", PUSH_NOW}:
+        passes.exchange(journal)
+        passes.spread(journal, thorough=False)
+        return False
+    return bool(journal.setting("remote")) and _unpushed(home)
+
+
+def _unpushed(home: Home) -> bool:
+    """Whether the records have changed since a sync last had its chance at them."""
+    try:
+        tip = (home.repository / "refs/heads/main").read_text().strip()
+        return tip != home.state("sync-tried").read_text()
+    except OSError:
+        return True
+
+
+def _read(path: Path) -> Json:
+    with suppress(JournalError, OSError):
+        return files.read_json(path)
+    return {}
+
+
+def prepare_start(home: Home, cwd: str) -> None:
+    """A session is waiting: give it what is known here first, in case the remote is silent."""
+    from journal import passes
+    from journal.store.journal import Journal
+
+    began = time.time()
+    journal = Journal.open(home)
+    passes.enrol(journal, [cwd])
+    passes.spread(journal, thorough=False)
+    with lock(home, "sync"):
+        if _age(home.state("sync-tried")) > time.time() - began:
+            passes.exchange(journal)
+    passes.spread(journal, thorough=False)
+
+
+def main(arguments: list[str]) -> None:
+    home = Home.find()
+    with problems.watched(home, "worker"):
+        os.chdir(home.root)
+        if arguments[:1] == ["start"]:
+            prepare_start(home, arguments[1])
+        else:
+            work(home)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
