@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.devices import World  # noqa: E402
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -47,3 +51,22 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.chdir(home)
     yield home
     _clear_environment(outer)
+
+
+@pytest.fixture
+def world(tmp_path):
+    """A remote, and as many pretend machines as a test asks for."""
+    world = World(tmp_path.resolve())
+    yield world
+    world.close()
+
+
+@pytest.fixture
+def laptop(world):
+    """One machine, with no remote."""
+    return world.device("laptop").init()
+
+
+@pytest.fixture
+def shop(laptop):
+    return laptop.checkout()

@@ -1,0 +1,97 @@
+"""The command line: parse, call, print. A command's module is imported only when it runs."""
+
+import sys
+from importlib import import_module
+
+import click
+
+# Section -> command -> the module of `journal.cli` that defines `<command>_command`.
+SECTIONS = {
+    "Start here": {"init": "setup", "join": "setup", "status": "status", "review": "review"},
+    "Proposals": dict.fromkeys(("proposals", "accept", "skip", "edit", "log", "undo"), "deciding"),
+    "Memory": {
+        **dict.fromkeys(("memories", "skills", "context", "remember", "forget"), "memory"),
+    },
+    "Recall": {"show": "show", "digests": "show"},
+    "Data": {
+        "sync": "loop",
+        "consolidate": "loop",
+        "project": "projects",
+        "device": "devices",
+    },
+    "Operation": {"config": "config", "key": "key", "demo": "demo"},
+}
+_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"journal.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for title, names in SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), c.get_short_help_str(64)) for n, c in commands if c]
+                )
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="journal", prog_name="journal")
+@click.option("--json", "as_json", is_flag=True, hidden=True)
+@click.pass_context
+def cli(ctx: click.Context, as_json: bool) -> None:
+    """One memory for Claude Code and Codex, across all your machines."""
+    if ctx.invoked_subcommand is None:
+        from journal.cli.status import status_command
+
+        ctx.invoke(status_command, as_json=as_json)
+    elif as_json:
+        # Also, an option before the command would slip past the agents' permission rules.
+        raise click.UsageError("--json goes after the command")
+
+
+def run(arguments: list[str]) -> int:
+    """Any failure becomes one line on stderr and an exit status."""
+    from journal.text import well_formed
+
+    try:
+        status = cli.main(list(map(well_formed, arguments)), "journal", standalone_mode=False)
+        return status if isinstance(status, int) else 0
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "journal"
+        message, status = f"{error.format_message().rstrip('.')}; see `{path} --help`", 2
+    except click.ClickException as error:
+        message, status = error.format_message(), 1
+    except click.Abort:
+        message, status = "stopped; nothing is lost, and the command can be run again", 130
+    except Exception as error:
+        from journal import problems
+        from journal.home import Home
+
+        message, status = problems.describe(Home.find(), error), 1
+    from journal.redact import redact
+    from journal.text import one_line
+
+    click.echo(f"journal: {one_line(redact(message))}", err=True)
+    return status
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,92 @@
+"""What several commands share: choosing a project, and passing a decision on."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from journal.errors import JournalError
+from journal.projects import Checkout, Checkouts, normalise_glob
+from journal.store import views
+from journal.store.journal import Journal
+from journal.text import one_line
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+BRIEF_PATIENCE = 5
+
+
+def project_options(command: F) -> F:
+    everywhere = click.option("--all", "everywhere", is_flag=True, help="Look at every project.")
+    project = click.option("--project", metavar="NAME", help="Look at this project instead.")
+    return everywhere(project(command))
+
+
+def here(journal: Journal) -> Checkout:
+    return Checkouts(journal.home).locate(Path.cwd())
+
+
+def chosen_project(journal: Journal, everywhere: bool, name: str | None) -> str | None:
+    """The project that `--all` and `--project` ask for; None for all of them."""
+    if name:
+        return find_project(journal, name)
+    return None if everywhere else project_of(journal, here(journal))
+
+
+def project_of(journal: Journal, checkout: Checkout) -> str:
+    scope = views.scope(journal.db)
+    if checkout.earlier and not set(checkout.earlier) & scope.links.keys():
+        from journal import passes
+
+        passes.enrol(journal, [checkout.root])  # it has just gained or changed its remote
+        scope = views.scope(journal.db)
+    return scope.canonical(checkout.project)
+
+
+def find_project(journal: Journal, name: str) -> str:
+    """By identity, by its last parts (`shop`, `acme/shop`), by remote URL or by folder."""
+    scope, checkouts = views.scope(journal.db), Checkouts(journal.home)
+    known = {*views.projects(journal.db), *scope.links, *(c.project for c in checkouts.present())}
+    wanted = normalise_glob(name).lower()
+    found = {p for p in known if p.lower() == wanted} or {
+        p for p in known if p.lower().endswith(f"/{wanted}")
+    }
+    found = {scope.canonical(project) for project in found}
+    if len(found) > 1:
+        raise JournalError(f"{name} could be {' or '.join(sorted(found))}; give the whole name")
+    if found:
+        return found.pop()
+    if Path(name).expanduser().is_dir():
+        return project_of(journal, checkouts.locate(Path(name).expanduser()))
+    raise JournalError(f"there is no project {one_line(name)!r}; `journal project list` names them")
+
+
+def open_to_decide() -> Journal:
+    """A decision needs the key at once: one that is only set aside would seem to be lost."""
+    journal = Journal.open()
+    journal.vault.require_key()
+    return journal
+
+
+def pass_on(journal: Journal) -> None:
+    """Apply a decision here, and push it if that is quick. Otherwise a later sync does."""
+    from journal import passes, worker
+    from journal.locks import lock
+    from journal.store.sync import sync
+
+    passes.spread(journal, thorough=False)
+    with lock(journal.home, "sync", wait=False) as free, suppress(JournalError):
+        if free:
+            sync(journal, BRIEF_PATIENCE)
+        else:
+            worker.push_soon(journal.home)
+    passes.spread(journal, thorough=False)
+
+
+def checkout_of(journal: Journal, name: str) -> Checkout:
+    """A project's checkout on this device, or a stand-in with no folder."""
+    project, scope = find_project(journal, name), views.scope(journal.db)
+    found = (c for c in Checkouts(journal.home).present() if scope.canonical(c.project) == project)
+    return next(found, Checkout("", "", project))

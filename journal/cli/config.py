@@ -1,0 +1,61 @@
+"""config."""
+
+from typing import Any
+
+import click
+
+from journal import settings
+from journal.cli import common
+from journal.cli.output import dim, emit, json_option, say, table
+from journal.store import decisions
+from journal.store.journal import Journal
+from journal.store.remote import shown
+
+
+def _value(journal: Journal, name: str) -> Any:
+    if name == "device":
+        return journal.device
+    return shown(journal.setting(name)) if name == "remote" else journal.setting(name)
+
+
+def _text(value: Any) -> str:
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)
+
+
+def store(journal: Journal, name: str, text: str | None) -> None:
+    """None goes back to the default."""
+    value = None if text is None else settings.parse(name, text)
+    if settings.definition(name).shared:
+        decisions.set_values(journal, "setting", {name: value})
+    else:
+        settings.store_local(journal.home, **{name: value})
+
+
+@click.command("config")
+@click.argument("name", required=False)
+@click.argument("value", required=False)
+@click.option("--unset", is_flag=True, help="Go back to the default.")
+@json_option
+def config_command(name: str | None, value: str | None, unset: bool, as_json: bool) -> None:
+    """Show or change settings.
+
+    Shared settings reach every machine. JOURNAL_<NAME> in the environment overrides any.
+    """
+    if not name:
+        journal = Journal.open()
+        values = {name: _value(journal, name) for name in settings.SETTINGS}
+        if as_json:
+            return emit(values)
+        return table(
+            (name, _text(values[name]), dim("shared" if s.shared else "local"), dim(s.help))
+            for name, s in settings.SETTINGS.items()
+        )
+    name = name.lower().replace("-", "_")
+    if value is None and not unset:
+        current = _value(Journal.open(), name)
+        return emit(current) if as_json else say(_text(current))
+    journal = common.open_to_decide() if settings.definition(name).shared else Journal.open()
+    store(journal, name, None if unset else value)
+    current = _value(journal, name)
+    emit(current) if as_json else say(f"{name} = {_text(current)}")
+    return common.pass_on(journal)

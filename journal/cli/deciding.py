@@ -1,0 +1,162 @@
+"""proposals, accept, skip, edit, log and undo."""
+
+import sys
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from journal import clock, files
+from journal.cli import common, items
+from journal.cli.output import dim, emit, identifier, json_option, local_time, on_terminal, say
+from journal.errors import JournalError
+from journal.proposals import history, queue, wording
+from journal.store.items import Item
+from journal.store.journal import Journal
+from journal.text import counted, one_line
+
+LOG_SHOWN, CHANGES_SHOWN = 30, 8
+
+
+@click.command("proposals")
+@common.project_options
+@json_option
+def proposals_command(everywhere: bool, project: str | None, as_json: bool) -> None:
+    """List what waits for your decision, in every project."""
+    journal = Journal.open()
+    waiting = queue.pending(journal, project and common.find_project(journal, project))
+    if as_json:
+        return emit([items.as_json(journal, item) for item in waiting])
+    for item in waiting:
+        items.show(journal, item)
+        say()
+    hint = "Decide with `journal review`, or `journal accept|skip|edit ID`."
+    return say(hint if waiting else "No proposals are waiting.")
+
+
+def accept(journal: Journal, item: Item) -> None:
+    changed = queue.accept(journal, item)
+    say("Accepted", identifier(item.id), one_line(item.title))
+    if changed:
+        say(f"Changed {changed}. Commit it when you are ready.")
+
+
+@click.command("accept")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def accept_command(ids: tuple[str, ...]) -> None:
+    """Put proposals in force, on every machine."""
+    journal = common.open_to_decide()
+    chosen = {item.id: item for item in (queue.find(journal, id) for id in ids)}
+    try:
+        for item in chosen.values():
+            accept(journal, item)
+    finally:
+        common.pass_on(journal)
+
+
+def _days(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    number, unit = text.rstrip("abcdefghijklmnopqrstuvwxyz "), text.lstrip("0123456789 ")
+    lengths = {"": 1, "d": 1, "day": 1, "w": 7, "week": 7, "month": 30}
+    if not number.isdecimal() or len(number) > 4 or unit.rstrip("s") not in lengths:
+        raise click.BadParameter("give an age such as 30d or 4w")
+    return int(number) * lengths[unit.rstrip("s")]
+
+
+@click.command("skip")
+@click.argument("ids", metavar="ID...", nargs=-1)
+@click.option(
+    "--older-than", metavar="AGE", callback=_days, help="All with no newer evidence: 30d, 4w."
+)
+def skip_command(ids: tuple[str, ...], older_than: int | None) -> None:
+    """Turn proposals down. They do not come back."""
+    if not ids and older_than is None:
+        raise click.UsageError("give an id or --older-than")
+    journal = common.open_to_decide()
+    chosen = {item.id: item for item in (queue.find(journal, id) for id in ids)}
+    if older_than is not None:
+        cutoff = clock.stamp(clock.now() - timedelta(days=older_than))
+        for item in queue.pending(journal):
+            if max((evidence.time for evidence in item.evidence), default=item.added) < cutoff:
+                chosen[item.id] = item
+    queue.skip(journal, chosen.values())
+    for item in chosen.values():
+        say("Skipped", identifier(item.id), one_line(item.title))
+    if not chosen:
+        say("No proposal is that old.")
+    common.pass_on(journal)
+
+
+def edit_in_editor(journal: Journal, item: Item) -> Item:
+    text = click.edit(wording.to_file(item), extension=".md", require_save=False)
+    if text is None or text == wording.to_file(item):
+        say("Nothing was changed.")
+        return item
+    return queue.edit(journal, item, wording.from_file(item, files.decode(text.encode())))
+
+
+@click.command("edit")
+@click.argument("id")
+@click.option("--file", metavar="F", help="Take the new text from this file; - is standard input.")
+def edit_command(id: str, file: str | None) -> None:
+    """Change the text of a proposal, memory or skill."""
+    journal = common.open_to_decide()
+    item = queue.find(journal, id)
+    if file:
+        try:
+            data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        except OSError as error:
+            raise JournalError(f"cannot read {file} ({error.strerror}); check the path") from None
+        item = queue.edit(journal, item, wording.from_file(item, files.decode(data)))
+    else:
+        item = edit_in_editor(journal, item)
+    try:
+        items.show(journal, item)
+        if item.status == "pending" and not file and _agrees("Accept it?"):
+            accept(journal, item)
+        elif item.status == "pending":
+            say(f"It is still waiting: `journal accept {item.id}` puts it in force.")
+    finally:
+        common.pass_on(journal)
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question)
+    except click.Abort:
+        if on_terminal():
+            raise
+        return False
+
+
+@click.command("log")
+@click.option("--all", "everything", is_flag=True, help=f"Go beyond the last {LOG_SHOWN}.")
+@json_option
+def log_command(everything: bool, as_json: bool) -> None:
+    """List runs and decisions, with what each changed."""
+    events = history.log(Journal.open())
+    if as_json:
+        return emit([asdict(event) for event in events])
+    for event in events if everything else events[:LOG_SHOWN]:
+        when = dim(f"{local_time(event.time)} {event.device}")
+        undone = dim("(undone)") if event.action == "run" and not event.stands else ""
+        say(identifier(event.id), when, f"{event.action}:", event.summary, undone)
+        changes = event.changes if event.action == "run" else []
+        shown = changes if everything else changes[:CHANGES_SHOWN]
+        for change in shown:
+            say("   ", identifier(change.id), dim(change.kind), one_line(change.title))
+        if more := len(changes) - len(shown):
+            say(dim(f"    and {counted(more, 'other')}: `journal log --all`"))
+    return None if events else say("Nothing has been run or decided yet.")
+
+
+@click.command("undo")
+@click.argument("id", required=False)
+def undo_command(id: str | None) -> None:
+    """Take back a decision or a run; by default this machine's last."""
+    journal = common.open_to_decide()
+    event = history.undo(journal, id or "")
+    say("Undid", identifier(event.id), f"{event.action}:", event.summary)
+    common.pass_on(journal)

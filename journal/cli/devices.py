@@ -1,0 +1,52 @@
+"""device list and retire."""
+
+from dataclasses import asdict
+
+import click
+
+from journal.cli import common
+from journal.cli.output import ago, dim, emit, json_option, say, table
+from journal.errors import JournalError
+from journal.store import decisions
+from journal.store.devices import devices
+from journal.store.journal import Journal
+from journal.text import counted
+
+
+@click.group("device", invoke_without_command=True)
+@json_option
+@click.pass_context
+def device_command(ctx: click.Context, as_json: bool) -> None:
+    """List or retire machines."""
+    if not ctx.invoked_subcommand:
+        ctx.invoke(list_devices, as_json=as_json)
+
+
+@device_command.command("list")
+@json_option
+def list_devices(as_json: bool) -> None:
+    """List the machines that write to the journal."""
+    found = devices(Journal.open())
+    if as_json:
+        return emit([asdict(device) for device in found])
+    return table(
+        (
+            device.name,
+            counted(device.sessions, "session"),
+            f"last active {ago(device.last_seen)}",
+            dim("retired" if device.retired else "this machine" if device.current else ""),
+        )
+        for device in found
+    )
+
+
+@device_command.command("retire")
+@click.argument("name")
+def retire(name: str) -> None:
+    """Stop expecting a machine. Its sessions stay."""
+    journal = common.open_to_decide()
+    if name not in (device.name for device in devices(journal)):
+        raise JournalError(f"there is no device {name!r}; `journal device list` names them")
+    decisions.set_values(journal, "device", {name: "retired"})
+    say(f"Retired {name}. It still has the key: if it is lost, run `journal key rotate`.")
+    common.pass_on(journal)

@@ -1,0 +1,79 @@
+"""How a memory, skill or proposal is shown."""
+
+from journal.cli.output import bold, dim, identifier, indented, say, styled
+from journal.files import Json
+from journal.proposals import queue
+from journal.store.items import Item
+from journal.store.journal import Journal
+from journal.text import counted, one_line
+
+QUOTES_SHOWN = 3
+
+
+def as_json(journal: Journal, item: Item, state: str = "unverified") -> Json:
+    return {
+        "id": item.id,
+        "kind": item.proposal_kind,
+        "type": item.type,
+        "project": item.project,
+        "title": item.title,
+        "text": item.text,
+        "description": item.description,
+        "state": state,
+        "status": item.status,
+        "origin": item.origin,
+        "added": item.added,
+        "expires": item.expires or None,
+        "evidence": [
+            {
+                "session": e.session,
+                "device": e.device,
+                "day": e.day,
+                "quote": e.quote,
+                "role": e.role,
+            }
+            for e in item.evidence
+        ],
+        "sessions": item.sessions,
+        "days": item.days,
+        "replaces": item.replaces,
+        "held": item.held or None,
+        "file": item.file or None,
+        "diff": queue.diff(journal, item) if item.status == "pending" else "",
+        "conflicts": [
+            {"action": d.action, "device": d.device, "time": d.time, "text": d.item and d.item.text}
+            for d in item.conflicts
+        ],
+    }
+
+
+def scope_of(item: Item) -> str:
+    return item.project or "every project"
+
+
+def show(journal: Journal, item: Item, *, all_quotes: bool = False) -> None:
+    kind = item.proposal_kind if item.status == "pending" else item.kind
+    where = f"{item.file} of {scope_of(item)}" if item.file else scope_of(item)
+    say(identifier(item.id), bold(f"{kind}: {one_line(item.title)}"), dim(f"({where})"))
+    difference = queue.diff(journal, item) if item.status == "pending" or item.file else ""
+    for line in difference.split("\n") if difference else []:
+        say(styled(f"  {line}", fg={"+": "green", "-": "red"}.get(line[:1])))
+    if item.description and item.description not in item.text:
+        say(indented(item.description))
+    if not difference:
+        say(indented(item.text))
+    if item.held and item.status == "pending":
+        say(styled(f"  Held because {item.held}.", fg="yellow"))
+    if item.sessions:
+        days = ", ".join(item.days if len(item.days) < 5 else [item.days[0], "…", item.days[-1]])
+        say(dim(f"  {counted(len(item.sessions), 'session')} on {days}"))
+    # One quote from each session says more than several from one.
+    spread = {evidence.session: evidence for evidence in reversed(item.evidence)}
+    for e in item.evidence if all_quotes else list(spread.values())[:QUOTES_SHOWN][::-1]:
+        source = " ".join(filter(None, (e.day, e.device, e.session[:8])))
+        speaker = "" if e.role == "user" else f" ({e.role})"
+        say(dim(f"  {source}{speaker}:"), f"“{one_line(e.quote, 0 if all_quotes else 160)}”")
+    for lost in item.conflicts:
+        say(styled(f"  At the same time {lost.device} chose to {lost.action} it.", fg="yellow"))
+        if lost.item and lost.item.text != item.text:
+            say(indented(lost.item.text, "    "))

@@ -1,0 +1,128 @@
+"""sync and consolidate."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from journal import passes, problems, settings
+from journal.cli.output import emit, json_option, progress, say, warn
+from journal.cli.show import day_of
+from journal.consolidate import passages, run
+from journal.consolidate.models.answers import Answers
+from journal.consolidate.models.base import Model
+from journal.errors import JournalError
+from journal.files import Json
+from journal.proposals import queue
+from journal.store import views
+from journal.store.journal import Journal
+from journal.text import counted
+
+AWAITING_ANSWERS = 75
+
+
+@click.command("sync")
+@json_option
+def sync_command(as_json: bool) -> None:
+    """Capture, sync and propagate now."""
+    journal = Journal.open()
+    done = passes.full_pass(journal)
+    captured, exchange = done.captured, done.exchange
+    if done.failure:
+        raise JournalError(done.failure)
+    for name in ("transcripts", "sync", "records"):
+        if message := problems.current(journal.home).get(name):
+            warn(message)
+    if as_json:
+        return emit(
+            {"sessions": len(captured.sessions), "turns": captured.turns, **asdict(exchange)}
+        )
+    say(f"Captured {counted(captured.turns, 'new turn')}.", _exchanged(journal, done))
+    return None
+
+
+def _exchanged(journal: Journal, done: passes.Pass) -> str:
+    if not journal.setting("remote"):
+        return "There is no remote, so the journal stays on this machine."
+    exchange = done.exchange
+    healed = f" Restored {counted(exchange.healed, 'altered record')}." if exchange.healed else ""
+    return f"Sent {counted(exchange.sent, 'record')} and received {exchange.received:,}.{healed}"
+
+
+def describe_estimate(estimate: run.Estimate) -> str:
+    cost = "at an unknown price" if estimate.usd is None else f"for about ${estimate.usd:.2f}"
+    return (
+        f"{counted(estimate.sessions, 'session')} to read, in about "
+        f"{counted(estimate.requests, 'request')} ({estimate.input_tokens:,} tokens in), {cost}"
+    )
+
+
+def consolidate(journal: Journal, model: Model | None, day: str = "") -> tuple[run.Report, Json]:
+    """A full run, and the counts of what it changed."""
+
+    def ids() -> tuple[set[str], set[str]]:
+        return {i.id for i in views.in_force(journal.db)}, {i.id for i in queue.pending(journal)}
+
+    passes.full_pass(journal)
+    before = ids()
+    with progress("Consolidating") as advance:
+        report = passes.consolidate(journal, model, day=day, progress=advance)
+    memories, proposals = (len(now - then) for now, then in zip(ids(), before, strict=True))
+    unread = len(passages.unread_sessions(journal, run.level_of(model)))
+    counts = {"sessions": len(report.sessions), "memories": memories, "proposals": proposals}
+    return report, asdict(report) | counts | {"unread": unread}
+
+
+def tell(report: run.Report, counts: Json) -> None:
+    if report.sessions or report.digests:
+        found = [
+            counted(counts["memories"], "new memory", "new memories"),
+            counted(counts["proposals"], "new proposal"),
+            counted(report.digests, "digest"),
+        ]
+        read = counted(len(report.sessions), "session")
+        cost = f" {counted(report.calls, 'call')}, ${report.usd:.2f}." if report.usd else ""
+        say(f"Read {read} ({report.model}): {', '.join(found)}.{cost}")
+    elif not (report.awaiting or report.waiting or report.problem):
+        say("Nothing is unread.")
+    if report.waiting:
+        say(f"{counted(counts['unread'], 'session')} left: {report.waiting}.")
+
+
+@click.command("consolidate")
+@click.option("--model", metavar="M", help="offline, claude, codex, anthropic or openai[:MODEL].")
+@click.option("--date", metavar="DAY", help="Also read this day again, and update its results.")
+@click.option("--dry-run", is_flag=True, help="Only estimate the cost.")
+@click.option(
+    "--answers",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Be the model: answer the requests written here, and run again. Exits 75 until done.",
+)
+@json_option
+def consolidate_command(
+    model: str | None, date: str | None, dry_run: bool, answers: Path | None, as_json: bool
+) -> int:
+    """Distil everything unread into digests, facts and proposals."""
+    if model and answers:
+        raise click.UsageError("give --model or --answers, not both")
+    journal, day = Journal.open(), day_of(date) if date else ""
+    name = settings.parse("model", model, "--model") if model else ""
+    chosen = Answers(answers.absolute()) if answers else run.chosen_model(journal, name)
+    if dry_run:
+        passes.capture(journal, sweep=True)
+        estimate = run.estimate(journal, chosen, day)
+        emit(asdict(estimate)) if as_json else say(f"{describe_estimate(estimate)}.")
+        return 0
+    report, counts = consolidate(journal, chosen, day)
+    emit(counts) if as_json else tell(report, counts)
+    if report.awaiting and not as_json:
+        say(f"{counted(report.awaiting, 'request')} open in {answers}. For each NAME.request.json,")
+        say("write the JSON that it asks for to NAME.answer.json, then run this again.")
+    if message := problems.current(journal.home).get("sync"):
+        warn(message)
+    if report.problem and not report.awaiting:
+        raise JournalError(report.problem)
+    if report.problem:
+        warn(report.problem)
+    return AWAITING_ANSWERS if report.awaiting else 0

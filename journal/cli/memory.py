@@ -1,0 +1,135 @@
+"""memories, skills, context, remember and forget."""
+
+import click
+
+from journal import passes
+from journal.cli import common, deciding, items, purging
+from journal.cli.output import (
+    bold,
+    dim,
+    emit,
+    identifier,
+    in_agent,
+    json_option,
+    on_terminal,
+    say,
+    table,
+)
+from journal.propagate import context, spread
+from journal.proposals import queue
+from journal.proposals.remember import remember
+from journal.store import forgetting, views
+from journal.store.items import Item, statement
+from journal.store.journal import Journal
+from journal.text import one_line, tokens
+
+
+def _list(found: list[Item], rows: dict[str, tuple[str, ...]], nothing: str) -> None:
+    for project in sorted({item.project or "" for item in found}):
+        say(bold(project or "Every project"))
+        table(
+            [(identifier(i.id), *rows[i.id]) for i in found if (i.project or "") == project], "  "
+        )
+    if not found:
+        say(nothing)
+
+
+@click.command("memories")
+@common.project_options
+@json_option
+def memories_command(everywhere: bool, project: str | None, as_json: bool) -> None:
+    """List the facts and rules in force."""
+    journal = Journal.open()
+    project = common.chosen_project(journal, everywhere, project)
+    found = context.ranked(views.in_force(journal.db, project))
+    if as_json:
+        return emit([items.as_json(journal, item) for item in found])
+    rows: dict[str, tuple[str, ...]] = {
+        item.id: (dim(item.kind), statement(item.text)) for item in found
+    }
+    where = "yet" if everywhere else "here yet (`--all` looks at every project)"
+    return _list(found, rows, f"No memories {where}. `journal remember TEXT` adds one.")
+
+
+@click.command("skills")
+@common.project_options
+@json_option
+def skills_command(everywhere: bool, project: str | None, as_json: bool) -> None:
+    """List the accepted skills."""
+    journal = Journal.open()
+    project = common.chosen_project(journal, everywhere, project)
+    found = [item for item in views.in_force(journal.db, project) if item.kind == "skill"]
+    found.sort(key=lambda item: item.title)
+    if as_json:
+        return emit([items.as_json(journal, item) | {"name": item.title} for item in found])
+    rows: dict[str, tuple[str, ...]] = {
+        i.id: (i.title, dim(one_line(i.description, 100))) for i in found
+    }
+    return _list(
+        found, rows, "No skills yet. A technique is proposed once it recurs on another day."
+    )
+
+
+@click.command("context")
+@click.option("--project", metavar="NAME", help="For a session in this project instead.")
+@json_option
+def context_command(project: str | None, as_json: bool) -> None:
+    """Print exactly what a session starting here would be told."""
+    journal = Journal.open()
+    checkout = common.checkout_of(journal, project) if project else common.here(journal)
+    name = common.project_of(journal, checkout)
+    told = spread.context_for(journal, checkout)
+    if as_json:
+        sizes = {"tokens": tokens(told.text), "left_out": told.left_out}
+        emit({"project": name, "text": told.text, "memories": told.shown, **sizes})
+    elif told.text:
+        say(told.text)
+    else:
+        click.echo("A session here would be told nothing yet.", err=True)
+
+
+@click.command("remember")
+@click.argument("text", nargs=-1, required=True)
+@click.option("--global", "everywhere", is_flag=True, help="It holds in every project.")
+@click.option("--project", metavar="NAME", help="It is about this project instead.")
+@json_option
+def remember_command(
+    text: tuple[str, ...], everywhere: bool, project: str | None, as_json: bool
+) -> None:
+    """Add a memory. One that directs the assistant becomes a proposal."""
+    journal = common.open_to_decide()
+    if not project:
+        passes.enrol(journal, [common.here(journal).root])
+    project = common.chosen_project(journal, everywhere, project)
+    item = remember(journal, " ".join(text), project, "agent" if in_agent() else "person")
+    if as_json:
+        emit(items.as_json(journal, item))
+    elif item.status == "active":
+        say("Remembered", identifier(item.id), f"for {items.scope_of(item)}.")
+    elif item.status != "pending":
+        say(f"Not remembered: it was {item.status} before, as", identifier(item.id))
+    elif on_terminal() and click.confirm(
+        "That is a rule for the assistant. Put it in force?", True
+    ):
+        deciding.accept(journal, item)
+    else:
+        say(f"That is a rule, so it waits for a yes: `journal accept {item.id}`.")
+    common.pass_on(journal)
+
+
+@click.command("forget")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--purge", is_flag=True, help="Also erase it, and what came of it, everywhere.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before purging.")
+def forget_command(ids: tuple[str, ...], purge: bool, yes: bool) -> None:
+    """Retire memories, rules, skills or sessions."""
+    journal = common.open_to_decide()
+    if purge:
+        plan = forgetting.Plan()
+        for id in ids:
+            plan.add(journal, id)
+        purging.confirm(journal, plan, yes)
+        return purging.purge(journal, plan)
+    for id in queue.forget(journal, ids):
+        say("Forgot", identifier(id), dim(f"(`journal undo {id}` brings it back)"))
+    return common.pass_on(journal)

@@ -1,0 +1,61 @@
+"""The questions that `init` and `join` ask on a terminal."""
+
+import re
+
+import click
+
+from journal.capture.survey import Found
+from journal.cli import config
+from journal.cli.loop import describe_estimate
+from journal.cli.output import bold, dim, say, table, warn
+from journal.consolidate import budget, run
+from journal.consolidate.models import detect
+from journal.store import decisions, views
+from journal.store.journal import Journal
+from journal.text import counted
+
+
+def choose_projects(journal: Journal, found: list[Found], *, ask: bool) -> None:
+    scope = views.scope(journal.db)
+    if not found:
+        return
+    say(bold(f"Found {counted(len(found), 'project')} in your agents' history"))
+    rows = [
+        (
+            str(number),
+            project.project,
+            dim(counted(len(project.sessions), "session")),
+            "left out" if scope.leaves_out(*project.names) else "",
+        )
+        for number, project in enumerate(found, 1)
+    ]
+    table(rows, "  ")
+    # A path means nothing on the other machines, so the identity is ignored as well.
+    ignored = [project.project for project in found if scope.ignores(*project.names)]
+    ignored = [project for project in ignored if not scope.ignores(project)]
+    while ask:
+        question = "Numbers of any to leave out (Enter keeps all)"
+        chosen = re.findall(r"[^\s,]+", click.prompt(question, default="", show_default=False))
+        if all(n.isdecimal() and 1 <= int(n) <= len(found) for n in chosen):
+            ignored += [found[int(n) - 1].project for n in chosen]
+            break
+        warn(f"give numbers from 1 to {len(found)}, such as: 1 3")
+    decisions.set_values(journal, "ignore", dict.fromkeys(ignored, True))
+
+
+def choose_model(journal: Journal) -> None:
+    """Asked once for the whole journal, and only if there is a choice."""
+    names = detect()
+    if not names or "model" in views.standing(journal.db, "setting"):
+        return
+    say(bold("\nWhat should distil your sessions?"))
+    say("A model is sent your prompts, the assistant's prose, commands, the first lines of errors")
+    say("and CLAUDE.md or AGENTS.md, all redacted. It is sent no other file and no tool output.")
+    say("  offline", dim("finds only what you state outright; free, and sends nothing"))
+    for name in names:
+        if model := run.chosen_model(journal, name):
+            say(f"  {name}", dim(f"{model.name}, billed to {model.billed_to}"))
+            say(dim(f"    {describe_estimate(run.estimate(journal, model))}"))
+            say(dim(f"    It stops at the cap; used so far: {budget.allowance(journal, model)}"))
+    choice = click.prompt("Model", default="offline", type=click.Choice(["offline", *names]))
+    config.store(journal, "model", choice)

@@ -1,0 +1,102 @@
+"""review: the queue one key at a time, then the facts that applied by themselves."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+
+import click
+from msgspec.structs import replace
+
+from journal import clock, files
+from journal.cli import common, deciding, items
+from journal.cli.output import bold, dim, identifier, say, table, warn
+from journal.errors import JournalError
+from journal.proposals import queue
+from journal.store import views
+from journal.store.items import Item, statement
+from journal.store.journal import Journal
+from journal.text import counted, one_line
+
+FACTS_SHOWN = 40
+
+
+class _Quit(Exception):
+    pass
+
+
+@click.command("review")
+@common.project_options
+def review_command(everywhere: bool, project: str | None) -> None:
+    """Decide the proposals, one key at a time."""
+    journal = common.open_to_decide()
+    project = project and common.find_project(journal, project)
+    waiting = queue.pending(journal, project)
+    try:
+        with suppress(_Quit):
+            for number, item in enumerate(waiting, 1):
+                if (item := queue.find(journal, item.id)).status == "pending":
+                    say(dim(f"Proposal {number} of {len(waiting)}"))
+                    _decide(journal, item)
+                    say()
+        if not waiting:
+            say("No proposals are waiting.")
+        _new_facts(journal, project)
+    finally:
+        common.pass_on(journal)
+
+
+def _key(choices: Mapping[str, str]) -> str:
+    choices = {**choices, "l": "leave", "q": "quit"}
+    click.echo("  ".join(f"[{bold(key)}] {name}" for key, name in choices.items()) + " ", nl=False)
+    while True:
+        key = click.getchar() if sys.stdin.isatty() else sys.stdin.read(1) or "q"
+        if key.lower() in choices:
+            say(choices[key.lower()])
+            if key.lower() == "q":
+                raise _Quit
+            return key.lower()
+
+
+def _decide(journal: Journal, item: Item) -> None:
+    sessions = views.sessions(journal.db, named=item.sessions)
+    project = item.project or (
+        sessions[0].project if sessions else common.project_of(journal, common.here(journal))
+    )
+    while True:
+        items.show(journal, item)
+        choices = {"a": "accept", "s": "skip", "e": "edit"}
+        if item.kind != "instructions":
+            choices["g"] = "make it global" if item.project else f"only for {one_line(project)}"
+        key = _key(choices)
+        try:
+            if key == "e":
+                item = deciding.edit_in_editor(journal, item)
+            elif key == "g":
+                moved = replace(item.finding(), project=None if item.project else project)
+                item = queue.edit(journal, item, moved)
+            else:
+                if key == "a":
+                    deciding.accept(journal, item)
+                elif key == "s":
+                    queue.skip(journal, [item])
+                return
+        except JournalError as error:
+            warn(str(error))
+
+
+def _new_facts(journal: Journal, project: str | None) -> None:
+    # By id, not by time: a fact that another device found last week may have arrived today.
+    path = journal.home.state("reviewed.json")
+    seen = set(files.read_json(path).get("facts", []))
+    facts = [i for i in views.in_force(journal.db, project) if i.kind == "fact" and not i.binding]
+    new = sorted((f for f in facts if f.id not in seen), key=lambda f: f.added, reverse=True)
+    if new:
+        say(bold(f"{counted(len(new), 'fact')} added since your last review"))
+        rows = [
+            (identifier(f.id), one_line(statement(f.text), 110), dim(items.scope_of(f)))
+            for f in new[:FACTS_SHOWN]
+        ]
+        table(rows, "  ")
+        more = "`journal memories --all` lists all; " if len(new) > FACTS_SHOWN else ""
+        say(dim(f"{more}`journal forget ID` or `journal edit ID` corrects one."))
+        files.write_json(path, {"time": clock.stamp(), "facts": [*seen, *(f.id for f in new)]})

@@ -1,0 +1,138 @@
+"""show and digests."""
+
+import json
+from dataclasses import asdict
+from datetime import timedelta
+
+import click
+
+from journal import clock
+from journal.cli import common, items
+from journal.cli.output import (
+    bold,
+    dim,
+    emit,
+    identifier,
+    indented,
+    json_option,
+    local_time,
+    say,
+    table,
+)
+from journal.errors import JournalError
+from journal.proposals import history, queue
+from journal.store import views
+from journal.store.journal import Journal
+from journal.store.views import DayDigest
+from journal.text import counted, one_line
+
+DIGESTS_SHOWN = 14
+
+
+def day_of(text: str) -> str:
+    today = clock.now().astimezone().date()
+    named = {"today": today, "yesterday": today - timedelta(days=1)}
+    try:
+        return (named.get(text.lower()) or today.fromisoformat(text)).isoformat()
+    except ValueError:
+        raise JournalError(f"{text!r} is not a day; write YYYY-MM-DD, today or yesterday") from None
+
+
+@click.command("show")
+@click.argument("id")
+@click.option("--raw", is_flag=True, help="Include a session's turns.")
+@json_option
+def show_command(id: str, raw: bool, as_json: bool) -> None:
+    """Show a memory, proposal, session or any other record."""
+    journal = Journal.open()
+    try:
+        kind, id = views.resolve(journal.db, id)
+    except JournalError:
+        runs = [e for e in history.log(journal) if e.action == "run" and id and e.id.startswith(id)]
+        if len(runs) != 1:
+            raise
+        return _fields(asdict(runs[0]), as_json)
+    if kind == "session":
+        return _session(journal, id, raw, as_json)
+    if kind == "digest":
+        digest = next(digest for digest in views.digests(journal.db) if digest.id == id)
+        return emit(asdict(digest)) if as_json else _digest(digest)
+    if kind == "record":
+        (body,) = journal.db.execute("SELECT body FROM records WHERE id = ?", (id,)).fetchone()
+        fields = {"id": id} | json.loads(body)
+        return _fields({k: v for k, v in fields.items() if k != "sources"}, as_json)
+    item = queue.find(journal, id)
+    if as_json:
+        return emit(items.as_json(journal, item))
+    items.show(journal, item, all_quotes=True)
+    status = {"active": "in force", "replaced": f"replaced by {item.replaced_by}"}
+    until = f", until {item.expires}" if item.expires else ""
+    return say(dim(f"  {status.get(item.status, item.status)}{until}; origin: {item.origin}"))
+
+
+def _fields(fields: dict[str, object], as_json: bool) -> None:
+    if as_json:
+        return emit(fields)
+    for name, value in fields.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        say(dim(f"{name}:"), f"\n{indented(text)}" if "\n" in text else text)
+    return None
+
+
+def _session(journal: Journal, name: str, raw: bool, as_json: bool) -> None:
+    found = views.sessions(journal.db, named=[name])
+    if not found:
+        raise JournalError(f"that session was forgotten; `journal undo {name}` brings it back")
+    session, summary = found[0], views.summary(journal.db, name)
+    turns = views.turns(journal.db, name) if raw else []
+    if as_json:
+        fields = asdict(session) | {"kind": "session", "summary": summary}
+        fields |= {"files_touched": fields.pop("files"), "skills_invoked": fields.pop("skills")}
+        said = [{"role": t.role, "text": t.text, "time": t.time, "day": t.day} for t in turns]
+        return emit(fields | ({"turns": said} if raw else {}))
+    say(identifier(session.id), bold(one_line(session.title or session.first_prompt, 100)))
+    rows = {
+        "project": session.project + (f" ({session.branch})" if session.branch else ""),
+        "when": f"{local_time(session.started_at)} to {local_time(session.ended_at)}",
+        "where": f"{session.agent} on {session.device}, session {session.session}",
+        "files": ", ".join(session.files),
+        "skills": ", ".join(session.skills),
+        "commits": ", ".join(session.commits),
+        "summary": summary,
+    }
+    table([(dim(label), value) for label, value in rows.items() if value], "  ")
+    for turn in turns:
+        say(bold(f"\n{'you' if turn.role == 'user' else turn.role}"), dim(local_time(turn.time)))
+        say(indented(turn.text))
+    return None
+
+
+def _digest(digest: DayDigest) -> None:
+    sessions = dim(counted(len(digest.sessions), "session"))
+    say(identifier(digest.id), bold(f"{digest.day} on {digest.device}"), sessions)
+    say(indented(digest.text))
+
+
+@click.command("digests")
+@click.argument("day", required=False)
+@common.project_options
+@json_option
+def digests_command(day: str | None, everywhere: bool, project: str | None, as_json: bool) -> None:
+    """Tell what each day was about, machine by machine.
+
+    A digest covers all projects of its day; --project keeps the days that touch one.
+    """
+    journal = Journal.open()
+    found = views.digests(journal.db, day_of(day) if day else "")
+    if project:
+        names = set(views.scope(journal.db).identities(common.find_project(journal, project)))
+        found = [digest for digest in found if names.intersection(digest.projects)]
+    if as_json:
+        return emit([asdict(digest) for digest in found])
+    shown = found if everywhere else found[:DIGESTS_SHOWN]
+    for digest in reversed(shown):
+        _digest(digest)
+        say()
+    if len(shown) < len(found):
+        say(dim(f"{len(found) - len(shown)} earlier: `journal digests --all`, or name a day."))
+    return None if found else say("No digest yet. `journal consolidate` writes them.")

@@ -1,0 +1,88 @@
+"""status."""
+
+from dataclasses import asdict
+
+import click
+
+from journal import problems
+from journal.cli import key
+from journal.cli.output import ago, dim, emit, json_option, say, styled, table
+from journal.consolidate import budget, passages, run
+from journal.proposals import queue
+from journal.store import views
+from journal.store.devices import devices
+from journal.store.journal import Journal
+from journal.store.remote import shown
+from journal.store.sync import last_synced
+from journal.store.vault import KeyMissing
+from journal.text import counted
+
+
+@click.command("status")
+@json_option
+def status_command(as_json: bool) -> None:
+    """Show how things stand, and what to do next."""
+    journal = Journal.open()
+    model, remote = run.chosen_model(journal), shown(journal.setting("remote"))
+    spend = model and budget.allowance(journal, model)
+    machines = [device for device in devices(journal) if not device.retired]
+    sessions = sum(device.sessions for device in devices(journal))
+    unread = len(passages.unread_sessions(journal, run.level_of(model)))
+    kinds = [item.kind for item in views.in_force(journal.db)]
+    pending = len(queue.pending(journal))
+    troubles = problems.current(journal.home)
+    try:
+        journal.vault.require_key()
+    except KeyMissing as missing:
+        troubles["key"] = str(missing)
+    steps = {
+        "Back up the key that `journal key` prints, then confirm with `journal key --saved`.": (
+            not key.is_saved(journal)
+        ),
+        f"Decide {counted(pending, 'proposal')}: `journal review`.": pending,
+        f"Distil {counted(unread, 'unread session')} now: `journal consolidate`.": unread,
+        "To sync, make an empty private git repository: `journal init --remote URL`.": not remote,
+    }
+    next_steps = [step for step, applies in steps.items() if applies]
+    if as_json:
+        return emit(
+            {
+                "device": journal.device,
+                "devices": [asdict(device) for device in machines],
+                "home": str(journal.home.root),
+                "remote": remote or None,
+                "last_sync": last_synced(journal),
+                "last_consolidation": run.last_success(journal),
+                "sessions": sessions,
+                "unread_sessions": unread,
+                "memories": kinds.count("fact") + kinds.count("rule"),
+                "skills": kinds.count("skill"),
+                "pending_proposals": pending,
+                "model": model.name if model else "offline",
+                "billed_to": model and model.billed_to,
+                "spend": spend and asdict(spend),
+                "key_saved": key.is_saved(journal),
+                "problems": list(troubles.values()),
+                "next": next_steps,
+            }
+        )
+    named = (f"{d.name} ({'this one' if d.current else ago(d.last_seen)})" for d in machines)
+    rows = {
+        "Devices": ", ".join(named),
+        "Sync": f"{remote}, last synced {ago(last_synced(journal))}" if remote else "no remote",
+        "Sessions": f"{sessions:,} captured, {unread:,} unread",
+        "In force": ", ".join(counted(kinds.count(k), k) for k in ("fact", "rule", "skill")),
+        "Waiting": counted(pending, "proposal"),
+        "Model": f"{model.name}, billed to {model.billed_to}"
+        if model
+        else "offline (sends nothing)",
+        "Spent": str(spend or ""),
+    }
+    table((dim(label), value) for label, value in rows.items() if value)
+    if troubles or next_steps:
+        say()
+    for trouble in troubles.values():
+        say(styled(f"Problem: {trouble}", fg="red"))
+    for step in next_steps:
+        say(step)
+    return None
