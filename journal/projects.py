@@ -40,6 +40,14 @@ def portable(path: str | Path) -> str:
     return Path(path).as_posix()
 
 
+def within(root: str, file: str) -> str:
+    """A file's path inside a checkout, or "". `root` is portable, and may be another device's."""
+    file, folder = file.replace("\\", "/"), root.removeprefix("~").rstrip("/") + "/"
+    if root.startswith("~") and folder != "/":
+        return file.partition(folder)[2]
+    return file.removeprefix(folder) if root != "~" and file.startswith(folder) else ""
+
+
 def normalise_remote(url: str, base: Path = Path("/")) -> str:
     """`example.com/acme/shop`, however the remote is spelled, and without credentials."""
     url = url.strip()

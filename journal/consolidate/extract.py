@@ -8,7 +8,7 @@ from journal.consolidate import asking, offline
 from journal.consolidate.candidates import Extraction
 from journal.consolidate.models.base import Request
 from journal.consolidate.passages import PASSAGE_CHARACTERS, Passage
-from journal.projects import INSTRUCTION_FILES
+from journal.projects import INSTRUCTION_FILES, within
 from journal.proposals.directive import directs_assistant
 from journal.store import views
 from journal.store.journal import Journal
@@ -59,8 +59,8 @@ def requests(passage: Passage, instructions: Mapping[str, str]) -> list[Request]
         f"Date: {date.fromisoformat(passage.day):%A} {passage.day}",
         f"Machine: {passage.device}",
     ]
-    if session.files:
-        lines.append(f"Files touched: {one_line(', '.join(session.files[:FILES_SHOWN]), 3000)}")
+    if touched := [within(session.path, file) or file for file in session.files[:FILES_SHOWN]]:
+        lines.append(f"Files touched: {one_line(', '.join(touched), 3000)}")
     for name, text in instructions.items():
         lines.append(_tagged("instruction_file", text[:INSTRUCTIONS_CHARACTERS], f' name="{name}"'))
     if earlier := passage.earlier:
