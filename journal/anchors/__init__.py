@@ -1,0 +1,1 @@
+"""Memories against the code that they describe."""

@@ -1,0 +1,77 @@
+"""Reading the verdicts that `verify` stored. They are local, and one set belongs to a checkout."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec import Struct
+
+from journal.store import cache
+from journal.store.records import Anchor
+
+if TYPE_CHECKING:
+    from journal.projects import Checkout
+    from journal.store.journal import Journal
+
+State = Literal["verified", "unverified", "stale", "invalidated"]
+BEST_FIRST: tuple[State, ...] = ("verified", "unverified", "stale", "invalidated")
+
+
+class Outcome(Struct, omit_defaults=True):
+    """One anchor in one checkout."""
+
+    anchor: Anchor
+    state: State
+    reason: str = ""
+    now: Anchor | None = None  # where the span is, and its hash there
+
+
+class Verdict(Struct):
+    state: State
+    outcomes: list[Outcome]
+
+    @property
+    def reason(self) -> str:
+        return next((o.reason for o in self.outcomes if o.state == self.state and o.reason), "")
+
+
+def label(anchor: Anchor) -> str:
+    if anchor.symbol:
+        return f"{anchor.path}#{anchor.symbol}"
+    if anchor.mention:
+        return f"{anchor.mention} in {anchor.path}"
+    if anchor.lines:
+        return f"{anchor.path}:" + "-".join(map(str, dict.fromkeys(anchor.lines)))
+    return anchor.path
+
+
+def states(journal: Journal, checkout: Checkout | None = None) -> dict[str, State]:
+    """By item id; a memory that is not listed is `unverified`.
+
+    With no checkout, or for another project's code, that project's main checkout here counts.
+    """
+    return dict(_stored(journal, checkout, "state"))  # type: ignore[arg-type]
+
+
+def verdicts(journal: Journal, checkout: Checkout | None = None) -> dict[str, Verdict]:
+    decoder = msgspec.json.Decoder(Verdict)
+    return {id: decoder.decode(body) for id, body in _stored(journal, checkout, "body")}
+
+
+def stamp(journal: Journal) -> str | None:
+    """Changes whenever a state does."""
+    return cache.get(journal.db, "verdicts")
+
+
+def watched(journal: Journal) -> dict[str, dict[str, int | None]]:
+    """For each checkout's root, the files that its verdicts rest on, with their times."""
+    return dict(json.loads(cache.get(journal.db, "verdicts-watch") or "{}"))
+
+
+def _stored(journal: Journal, checkout: Checkout | None, column: str) -> list[tuple[str, str]]:
+    if not stamp(journal):  # there is no table yet
+        return []
+    query = f"SELECT item, {column} FROM verdicts WHERE root IN ('', ?) ORDER BY root"
+    return list(map(tuple, journal.db.execute(query, (checkout.root if checkout else "",))))
