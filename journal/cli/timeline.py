@@ -1,0 +1,81 @@
+"""timeline and brief."""
+
+from dataclasses import asdict
+from datetime import date
+from itertools import groupby
+from typing import Any
+
+import click
+
+from journal import clock
+from journal.cli import common
+from journal.cli.filters import chosen_filters, filter_options, short_name
+from journal.cli.output import bold, dim, emit, identifier, json_option, local_time, say, table
+from journal.recall import brief
+from journal.recall.timeline import timeline
+from journal.store.journal import Journal
+from journal.text import one_line
+
+ENTRIES_SHOWN = 40
+
+
+def _heading(day: str) -> str:
+    return bold(f"{date.fromisoformat(day):%a} {day}" + " (upcoming)" * (day > clock.today()))
+
+
+@click.command("timeline")
+@filter_options
+@json_option
+def timeline_command(as_json: bool, **given: Any) -> None:
+    """List sessions and other activity in order of time."""
+    journal = Journal.open()
+    filters = chosen_filters(journal, given)
+    entries = timeline(journal.db, filters)
+    if as_json:
+        return emit([asdict(entry) for entry in entries])
+    past = sum(entry.time <= clock.stamp() for entry in entries)
+    hidden = 0 if filters.span.start else max(0, past - ENTRIES_SHOWN)
+    if hidden:
+        say(dim(f"{hidden:,} earlier: `--since WHEN` lists them."))
+    for day, group in groupby(entries[hidden:], lambda entry: clock.local_day(entry.time)):
+        say(_heading(day))
+        rows = [
+            (
+                local_time(e.time)[-5:],
+                identifier(e.id),
+                *([] if filters.project else [short_name(e.project)]),
+                dim(one_line(f"{e.device}, {e.agent}" if e.session else f"{e.source}, {e.type}")),
+                one_line(e.title, 80),
+            )
+            for e in group
+        ]
+        table(rows, "  ")
+    elsewhere = " in this project (`--all` looks at every one)" * bool(filters.project)
+    return None if entries else say(f"Nothing to list{elsewhere}.")
+
+
+@click.command("brief")
+@click.option(
+    "--days", type=click.IntRange(1, 3650), default=brief.DAYS, metavar="N", help="Days to cover."
+)
+@click.option(
+    "--limit", type=click.IntRange(2), default=brief.LINES, metavar="N", help="Lines at most."
+)
+@common.project_options
+@json_option
+def brief_command(
+    days: int, limit: int, everywhere: bool, project: str | None, as_json: bool
+) -> None:
+    """Recap the last days across machines, and what is coming up."""
+    journal = Journal.open()
+    project = common.chosen_project(journal, everywhere, project)
+    lines = brief.brief(journal.db, project, days=days, limit=limit)
+    if as_json:
+        return emit([asdict(line) for line in lines])
+    for line in lines:
+        day = "Upcoming " * (line.kind == "upcoming") + f"{date.fromisoformat(line.day):%a %d %b}"
+        where = ", ".join(filter(None, ("" if project else short_name(line.project), line.where)))
+        lead = (bold(day), dim(one_line(f"({where})"))) if line.kind != "more" else ()
+        say(*lead, line.text, dim("→"), identifier(line.command))
+    elsewhere = " in this project (`--all` looks at every one)" * bool(project)
+    return None if lines else say(f"Nothing in the last {days} days{elsewhere}.")

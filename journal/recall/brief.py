@@ -1,0 +1,146 @@
+"""A short recap of recent days. No model writes it, so the same records give the same lines."""
+
+import json
+import shlex
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from journal import clock
+from journal.recall import when
+from journal.recall.filters import Filters
+from journal.recall.timeline import Entry, timeline
+from journal.recall.withheld import Withheld
+from journal.store import views
+from journal.text import counted, one_line
+
+DAYS, LINES = 7, 12
+UPCOMING_LINES = 3
+TEXT_LIMIT = 140
+START_LINES = 3
+FILES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Line:
+    day: str
+    kind: str  # `session`, `activity`, `upcoming`, or `more` for what the cap left out
+    project: str | None
+    where: str  # the device and agent, or the source
+    text: str
+    command: str  # tells more
+
+
+def brief(
+    db: sqlite3.Connection, project: str | None, *, days: int = DAYS, limit: int = LINES
+) -> list[Line]:
+    """At most `limit` lines: the next events, and then what happened, newest first."""
+    now = clock.stamp()
+    span = when.Span(_midnight(1 - days), _midnight(DAYS + 1))
+    entries = timeline(db, Filters(project, span=span))
+    coming = [[entry] for entry in entries if entry.kind == "activity" and entry.time > now]
+    past = _grouped([entry for entry in entries if entry.kind == "session" or entry.time <= now])
+    shown = coming[: min(UPCOMING_LINES, limit // 2) if past else limit] + past
+    complete = len(shown) == len(coming) + len(past) <= limit
+    shown = shown if complete else shown[: limit - 1]
+    withheld, first_day = Withheld(db), clock.local_day(span.start)
+    scope = f"--project {shlex.quote(project)}" if project else "--all"
+    lines = [_line(db, withheld, group, now, scope) for group in shown]
+    if not complete:
+        rest = f"{len(entries) - sum(map(len, shown)):,} more"
+        command = f"journal timeline {scope} --since {first_day}"
+        lines.append(Line(first_day, "more", project, "", rest, command))
+    return lines
+
+
+def _midnight(days_ahead: int) -> str:
+    return when.span(str(date.fromisoformat(clock.today()) + timedelta(days=days_ahead))).start
+
+
+def _grouped(entries: list[Entry]) -> list[list[Entry]]:
+    """Newest first. A day's rows of one kind share a line, or commits would crowd out the rest."""
+
+    def key(e: Entry) -> tuple[str, ...]:
+        return (
+            (e.id,) if e.session else (clock.local_day(e.time), e.project or "", e.source, e.type)
+        )
+
+    groups = [list(group) for _, group in groupby(sorted(entries, key=key), key)]
+    return sorted(groups, key=lambda g: (g[-1].ended_at or g[-1].time, g[-1].id), reverse=True)
+
+
+def _line(
+    db: sqlite3.Connection, withheld: Withheld, group: list[Entry], now: str, scope: str
+) -> Line:
+    last = group[-1]
+    day, command = clock.local_day(last.ended_at or last.time), f"journal show {last.id}"
+    if last.session:
+        told = (views.summary(db, last.session), last.title)
+        text = next(filter(None, (withheld.scrub(text, [last.session]) for text in told)), "")
+        text = one_line(text or _touched(last.files) or "a session", TEXT_LIMIT)
+        return Line(day, "session", last.project, f"{last.device}, {last.agent}", text, command)
+    text = f"{last.type}: {last.title}"
+    if len(group) > 1:
+        text = f"{last.type} ×{len(group)}, last: {last.title}"
+        command = f"journal timeline {scope} --when {day}"
+    kind = "upcoming" if last.time > now else "activity"
+    return Line(day, kind, last.project, last.source, one_line(text, TEXT_LIMIT), command)
+
+
+def _touched(files: Sequence[str]) -> str:
+    named = ", ".join(one_line(name, 50) for name in files[:FILES_NAMED])
+    rest = len(files) - FILES_NAMED
+    return named and f"touched {named}" + (f" and {counted(rest, 'more file')}" * (rest > 0))
+
+
+class Recent(NamedTuple):
+    """Changes only when a session's line would, so that most turns render nothing again."""
+
+    id: str
+    session: str
+    day: str
+    device: str
+    agent: str
+    branch: str
+    title: str
+    touched: str
+
+
+def recent(db: sqlite3.Connection, identities: Sequence[str]) -> list[Recent]:
+    """A project's last few sessions of the past days: one indexed query for each of its names."""
+    query = f"""SELECT * FROM sessions WHERE project = ? AND ended_at >= ?
+                AND {views.NOT_FORGOTTEN} ORDER BY ended_at DESC LIMIT {START_LINES}"""
+    since = _midnight(1 - DAYS)
+    rows = [row for name in identities for row in db.execute(query, (name, since))]
+    rows.sort(key=lambda row: (row["ended_at"], row["id"]), reverse=True)
+    return [
+        Recent(
+            *(row["id"], row["session"], clock.local_day(row["ended_at"])),
+            *(row["device"], row["agent"], row["branch"]),
+            # An untitled session is named after its first prompt by some clients.
+            title="" if row["first_prompt"].startswith(row["title"][:30]) else row["title"],
+            touched=_touched(json.loads(row["files"])),
+        )
+        for row in rows[:START_LINES]
+    ]
+
+
+def start_lines(
+    sessions: Sequence[Recent], withheld: Withheld, directs: Callable[[str], bool]
+) -> list[str]:
+    """For a session's start, which is read unasked: breadcrumb facts, and no prompt or summary.
+
+    A title is the only prose. It is left out if it `directs` the assistant, or if anything that
+    its session said is not in force.
+    """
+    lines = []
+    for each in sessions:
+        unsafe = withheld.touches(each.session) or directs(each.title)
+        title = "" if unsafe else one_line(withheld.scrub(each.title, []), 80)
+        branch = each.branch and f"branch {one_line(each.branch, 50)}"
+        facts = (f"{each.agent} on {each.device}", branch, title and f"“{title}”", each.touched)
+        lines.append(f"{each.day}: {', '.join(filter(None, facts))} (`journal show {each.id}`)")
+    return lines
