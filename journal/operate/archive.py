@@ -1,0 +1,190 @@
+"""The whole journal as plain files, and reading those back."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from journal import files, frontmatter
+from journal.errors import JournalError
+from journal.inert import inert
+from journal.locks import lock
+from journal.projects import Scope
+from journal.redact import redact
+from journal.store import records, views
+from journal.store.items import Item
+from journal.store.journal import Journal
+from journal.store.records import Digest, Purge, Stored
+from journal.text import counted, one_line, printable, slug
+
+MANIFEST, RECORDS = "journal-export.json", "raw/records.jsonl"
+FOLDERS = ("raw", "digests", "memories", "proposals", "skills")
+FORMAT = 1
+
+
+class _Manifest(msgspec.Struct):
+    format: int
+    files: dict[str, list[str]]  # the hashes that a file has if an export wrote it
+
+
+def is_export(path: Path) -> bool:
+    return (path / MANIFEST).is_file() or (path / RECORDS).is_file()
+
+
+def export(journal: Journal, folder: Path) -> dict[str, int]:
+    """Write, or bring up to date, an export. Returns how many of each thing it holds."""
+    folder = folder.expanduser().resolve()
+    if folder.exists() and not folder.is_dir():
+        raise JournalError(f"{folder} is not a folder; give a new or empty one")
+    with lock(journal.home, "store"):
+        journal.refresh()
+        lines = sorted(data for _, data in journal.vault.everything(journal.vault.key))
+        pages = {name: printable(text).encode() for name, text in _pages(journal)}
+    _write(folder, pages | {RECORDS: b"".join(line + b"\n" for line in lines)})
+    counts = {name: sum(page.startswith(f"{name}/") for page in pages) for name in FOLDERS}
+    return {"records": len(lines), "sessions": counts.pop("raw"), **counts}
+
+
+def _pages(journal: Journal) -> Iterator[tuple[str, str]]:
+    for session in views.sessions(journal.db):
+        names = ("session", "agent", "device", "project", "branch", "started_at", "ended_at")
+        turns = views.turns(journal.db, session.session)
+        body = "\n\n".join(f"## {turn.role}, {turn.time}\n\n{turn.text}" for turn in turns)
+        page = frontmatter.dump({name: getattr(session, name) for name in names}, body)
+        yield f"raw/{session.started_at[:10]}-{session.id}.md", page
+    for digest in views.digests(journal.db):
+        page = frontmatter.dump({"day": digest.day, "device": digest.device}, digest.text)
+        yield f"digests/{digest.day}-{slug(digest.device, 24)}-{digest.id}.md", page
+    for item in views.items(journal.db, "active", "pending"):
+        name = f"{slug(item.title, 40)}-{item.id}".lstrip("-")
+        if item.status == "pending":
+            yield f"proposals/{name}.md", _item_page(item, name)
+        elif item.kind == "skill":
+            yield f"skills/{name}/SKILL.md", _item_page(item, name)
+        else:
+            yield f"memories/{name}.md", _item_page(item, name)
+
+
+def _item_page(item: Item, name: str) -> str:
+    """Inert, because such a file may well be copied into an agent's folder."""
+    about = {"journal": item.id, "kind": item.kind, "type": item.type, "origin": item.origin}
+    about |= {"project": item.project or "", "file": item.file, "expires": item.expires}
+    quotes = [f"- {e.day} {e.device}: “{one_line(e.quote)}”" for e in item.evidence]
+    parts = [item.text, item.old and f"## In place of\n\n{item.old}"]
+    parts.append("\n".join(["## Evidence\n", *quotes]) if quotes and item.kind != "skill" else "")
+    return frontmatter.dump(
+        {
+            "name": name,
+            "description": inert(item.description or item.title),
+            "metadata": {field: value for field, value in about.items() if value},
+        },
+        inert("\n\n".join(filter(None, parts))),
+    )
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _write(folder: Path, wanted: dict[str, bytes]) -> None:
+    earlier = _manifest(folder).files
+
+    def is_ours(name: str) -> bool:
+        path = folder / name
+        inside = path.resolve() == path and path.is_relative_to(folder)
+        return inside and path.is_file() and _hash(path.read_bytes()) in earlier.get(name, [])
+
+    ours = set(filter(is_ours, earlier))
+    for path in (folder / name for name in wanted.keys() - ours):
+        if path.exists() or path.resolve() != path:
+            raise JournalError(
+                f"{path} is not as an export left it; move it away, or export to another folder"
+            )
+    hashes = {name: [_hash(data)] for name, data in wanted.items()}
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    for name in FOLDERS:
+        (folder / name).mkdir(exist_ok=True, mode=0o700)
+    # Old and new are both listed first, so that an interrupted export can be run again.
+    both = hashes | {name: earlier[name] + hashes.get(name, []) for name in ours}
+    files.write(folder / MANIFEST, msgspec.json.encode(_Manifest(FORMAT, both)))
+    for name in ours - wanted.keys():
+        (folder / name).unlink()
+        if name.endswith("/SKILL.md"):
+            with suppress(OSError):
+                (folder / name).parent.rmdir()
+    for name, data in wanted.items():
+        files.write(folder / name, data, durable=name == RECORDS)
+    files.write(folder / MANIFEST, msgspec.json.encode(_Manifest(FORMAT, hashes)))
+
+
+def _manifest(folder: Path) -> _Manifest:
+    path = folder / MANIFEST
+    if not path.exists():
+        return _Manifest(FORMAT, {})
+    try:
+        manifest = msgspec.convert(files.read_json(path), _Manifest)
+    except msgspec.ValidationError:
+        raise JournalError(f"{path} is not an export's list of files; move it away") from None
+    if manifest.format > FORMAT:
+        raise JournalError(f"a newer release wrote {folder}; upgrade `journal` and try again")
+    return manifest
+
+
+def restore(journal: Journal, path: Path) -> tuple[int, int]:
+    """Add an export's records. Returns how many were new, and how many were here already.
+
+    Those that are purged, or belong to a project that is ignored here, count as neither.
+    """
+    _manifest(path)
+    if not (path / RECORDS).is_file():
+        raise JournalError(f"{path / RECORDS} is missing; copy the whole export, or export again")
+    found: dict[str, tuple[bytes, Stored]] = {}
+    bad = []
+    for number, line in enumerate(files.read_text(path / RECORDS).split("\n"), 1):
+        try:
+            if line.strip():
+                data = _redacted(line)
+                record = records.decode(data)
+                found[record.was or records.record_id(data)] = data, record
+        except (ValueError, RecursionError):
+            bad.append(number)
+    with lock(journal.home, "store"):
+        journal.refresh()
+        known = {id for (id,) in journal.db.execute("SELECT id FROM records")}
+        scope, imported = views.scope(journal.db), 0
+        new = [r for id, r in found.items() if id not in known and not _is_unwanted(r[1], scope)]
+        # Purges go first, so that what they name is never stored.
+        for purges in (True, False):
+            batch = [data for data, record in new if isinstance(record, Purge) == purges]
+            imported += len(journal.vault.add_bytes(journal.vault.key, batch))
+    if bad:
+        raise JournalError(
+            f"{path / RECORDS} has {counted(len(bad), 'line')} with no valid record, first line "
+            f"{bad[0]}; the rest is imported ({imported:,} new), so mend it and import again"
+        )
+    return imported, len(known & found.keys())
+
+
+def _is_unwanted(record: Stored, scope: Scope) -> bool:
+    projects = record.projects if isinstance(record, Digest) else [record.project or ""]
+    return scope.leaves_out(*projects, record.path) if record.path else scope.ignores(*projects)
+
+
+def _redacted(line: str) -> bytes:
+    """The record's own bytes. If it held a secret, others that name it still find it by `was`."""
+    fields = msgspec.json.decode(line, type=dict[str, Any])
+    data, cleaned = msgspec.json.encode(fields, order="sorted"), _without_secrets(fields)
+    if cleaned == fields:
+        return data
+    return msgspec.json.encode({"was": records.record_id(data)} | cleaned, order="sorted")
+
+
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_secrets(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(inner) for inner in value]
+    return redact(value) if isinstance(value, str) else value
