@@ -1,0 +1,153 @@
+"""schedule and daemon."""
+
+import os
+from dataclasses import asdict
+from itertools import islice
+
+import click
+
+from journal import clock
+from journal.cli import common, config
+from journal.cli.output import ago, dim, emit, json_option, local_time, say, table, warn
+from journal.consolidate import run, schedule
+from journal.errors import JournalError
+from journal.operate import probes, timers, unattended
+from journal.redact import redact
+from journal.store.journal import Journal
+from journal.text import counted
+
+RUNS_SHOWN = 3
+
+
+@click.command("schedule")
+@click.argument("when", nargs=-1)
+@click.option("--install", is_flag=True, help="Install the system's timer.")
+@click.option("--timer", type=click.Choice(list(timers.KINDS)), help="Install this kind of timer.")
+@click.option("--remove", is_flag=True, help="Remove the timer.")
+@click.option("--check", is_flag=True, help="Try the remote and the model in this environment.")
+@click.option("--run", "go", is_flag=True, help="Do what the timer does: sync, and run if due.")
+@json_option
+def schedule_command(
+    when: tuple[str, ...],
+    install: bool,
+    timer: str | None,
+    remove: bool,
+    check: bool,
+    go: bool,
+    as_json: bool,
+) -> None:
+    """Show or set when consolidation runs by itself.
+
+    WHEN is a number of runs per day, a cron expression in quotes, or off. It holds for every
+    machine. A due run starts after an agent's turn; a timer also starts it while no agent is used.
+    """
+    install = install or bool(timer)
+    if install + remove + check + go > 1:
+        raise click.UsageError("give only one of --install, --remove, --check and --run")
+    journal = common.open_to_decide() if when else Journal.open()
+    if when:
+        config.store(journal, "schedule", " ".join(when))
+        common.pass_on(journal)
+    if go:
+        return _run(journal, as_json)
+    if check:
+        journal.vault.require_key()
+        found = {"remote": probes.remote(journal), "model": probes.model(journal)}
+        return emit(found) if as_json else table((dim(k.title()), v) for k, v in found.items())
+    if remove:
+        timers.remove(journal.home)
+    if install:
+        _install(journal, timer or "")
+    return _show(journal, as_json)
+
+
+def _install(journal: Journal, kind: str) -> None:
+    timers.install(journal.home, kind)
+    if trouble := timers.check_bare(journal.home):
+        raise JournalError(
+            f"the timer is installed, but in its bare environment {trouble} (variables for it go "
+            f"in {timers.variables_file(journal.home)}; `journal doctor` tries again)"
+        )
+
+
+def offer_timer(journal: Journal) -> None:
+    """For `init` and `join` on a terminal."""
+    if os.name == "nt" or timers.installed(journal.home) or not schedule.chosen(journal):
+        return
+    say("\nConsolidation starts by itself after an agent's turn, once it is due. A system timer")
+    say("also runs it, and syncs, while no agent is in use.")
+    if click.confirm("Install the timer?"):
+        try:
+            _install(journal, "")
+        except JournalError as error:
+            warn(str(error))
+        else:
+            say("Installed. `journal schedule --remove` takes it away.")
+
+
+def _show(journal: Journal, as_json: bool) -> None:
+    when, times = str(journal.setting("schedule")), schedule.chosen(journal)
+    kind, last = timers.installed(journal.home), run.last_success(journal)
+    due = schedule.is_due(journal, "timer" if kind else "worker")
+    coming = [clock.stamp(t) for t in islice(times.times(clock.now()), RUNS_SHOWN)] if times else []
+    if as_json:
+        return emit(
+            {"schedule": when, "last": last, "due": due, "next": coming, "timer": kind or None}
+        )
+    ticks = f"{kind}, which syncs and looks for a due run every {unattended.SYNC_MINUTES} minutes"
+    none = "none, so runs start after an agent's turn; `journal schedule --install` adds one"
+    rows = {
+        "Schedule": f"{counted(int(when), 'run')} a day" if when.isdecimal() else when,
+        "Last run": ago(last),
+        "Next runs": ", ".join(["one is due now"] * due + list(map(local_time, coming))),
+        "Timer": ticks if kind else none if times else "none",
+    }
+    return table((dim(label), value) for label, value in rows.items() if value)
+
+
+def _run(journal: Journal, as_json: bool) -> None:
+    done = unattended.go_round(journal, "timer")
+    if as_json:
+        sessions = len(done.report.sessions) if done.report else 0
+        counts = {"ran": bool(done.report), "sessions": sessions, **asdict(done.synced.exchange)}
+        emit(counts | {"obstacle": done.obstacle or None})
+    elif done.report or not done.failure:
+        say(_counts(done), "" if done.report or done.obstacle else "No run is due.")
+    if done.failure:
+        raise JournalError(done.failure)
+
+
+def _counts(done: unattended.Round) -> str:
+    """This ends up in logs, so it holds nothing from a session."""
+    exchange, report = done.synced.exchange, done.report
+    parts = [f"Sent {counted(exchange.sent, 'record')} and received {exchange.received:,}."]
+    if report:
+        read, digests = counted(len(report.sessions), "session"), counted(report.digests, "digest")
+        cost = f"{counted(report.calls, 'call')}, ${report.usd:.2f}"
+        parts.append(f"Read {read} ({report.model}) and wrote {digests}: {cost}.")
+        parts += [f"Some are left: {report.waiting}."] * bool(report.waiting)
+    if done.obstacle:
+        parts.append(f"The run is left to another machine: {done.obstacle}.")
+    return " ".join(parts)
+
+
+@click.command("daemon")
+def daemon_command() -> None:
+    """Sync and consolidate on schedule, in the foreground.
+
+    It stops on Ctrl-C or SIGTERM, and prints counts but no content.
+    """
+
+    def tell(done: unattended.Round) -> None:
+        exchange = done.synced.exchange
+        if done.report or done.obstacle or exchange.sent or exchange.received:
+            say(dim(local_time(clock.stamp())), _counts(done))
+        if done.failure:
+            warn(redact(done.failure))
+
+    journal = Journal.open()
+    when = journal.setting("schedule")
+    journal.close()
+    say(f"Running on the schedule {when!r}, and syncing every {unattended.SYNC_MINUTES} minutes.")
+    unattended.serve(journal.home, tell)
+    say("Stopped.")

@@ -1,0 +1,34 @@
+"""Trying the two things outside this machine that a run needs. Each returns its evidence."""
+
+from journal import git
+from journal.consolidate import run
+from journal.errors import JournalError
+from journal.locks import lock
+from journal.store.journal import Journal
+from journal.store.remote import shown
+from journal.store.sync import check_marker, remote_of
+
+
+def remote(journal: Journal) -> str:
+    url, vault = journal.setting("remote"), journal.vault
+    if not (link := remote_of(journal)):
+        return "none is set, so the journal stays on this machine"
+    with lock(journal.home, "sync"):
+        theirs = vault.repository.marker(link.fetch())
+        if not (theirs and theirs.fingerprint in vault.marker.retired):
+            check_marker(theirs, vault.marker.fingerprint, url)
+        # A dry run sends nothing, but the host checks the right to write before it starts.
+        target = f"+{vault.repository.tip()}:refs/heads/main"
+        push = ["push", "--dry-run", "--no-verify", "--", url, target]
+        if git.over_network(vault.repository.path, push, journal.setting("timeout")) is not None:
+            raise JournalError(f"{shown(url)} can be read but not written; get write access to it")
+    return f"fetched from {shown(url)}, and may push to it"
+
+
+def model(journal: Journal) -> str:
+    """Makes no call, which would cost money."""
+    if not (chosen := run.chosen_model(journal)):
+        return "offline, which needs nothing"
+    if obstacle := chosen.obstacle():
+        raise JournalError(f"{chosen.name} cannot run here: {obstacle}")
+    return f"{chosen.name} is set up, billed to {chosen.billed_to}"

@@ -1,0 +1,102 @@
+"""What the worker, the timer and the daemon all do: sync, then consolidate if that is due."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, timedelta
+
+from journal import clock, passes, problems
+from journal.consolidate import run, schedule
+from journal.home import Home
+from journal.locks import lock
+from journal.store.journal import Journal
+
+SYNC_MINUTES = 15
+
+
+@dataclass
+class Round:
+    synced: passes.Pass = field(default_factory=passes.Pass)
+    report: run.Report | None = None  # None if no run was made
+    obstacle: str = ""  # why a due run was left to another machine
+    failure: str = ""
+
+
+def go_round(journal: Journal, route: schedule.Route) -> Round:
+    # The lock is held from the question to the answer, so a due run happens once by any route.
+    with lock(journal.home, "consolidate", wait=False) as free:
+        done = Round(passes.full_pass(journal))
+        try:
+            if free and schedule.is_due(journal, route):
+                with schedule.attempt(journal, route):
+                    _run(journal, done)
+        except Exception as error:
+            done.failure = f"consolidation failed: {problems.describe(journal.home, error)}"
+            problems.report(journal.home, "consolidation", done.failure)
+    done.failure = done.failure or done.synced.failure
+    return done
+
+
+def _run(journal: Journal, done: Round) -> None:
+    model = run.chosen_model(journal)
+    if model and (obstacle := model.obstacle()):
+        done.obstacle = obstacle
+        schedule.leave_to_others(journal, obstacle)
+        return
+    done.report = passes.consolidate(journal, model, automatic=True)
+    done.failure = done.report.problem
+    # A machine that is thrown away after the run has no later pass to push the results.
+    if not passes.exchange(journal):
+        done.failure = done.failure or problems.current(journal.home).get("sync", "sync failed")
+
+
+def serve(home: Home, tell: Callable[[Round], None]) -> None:
+    """Go round until SIGTERM or Ctrl-C.
+
+    APScheduler only rings the bell. The work is done in this thread, so that a signal can unwind
+    it and give the lease back.
+    """
+    from apscheduler.schedulers.background import BackgroundScheduler
+
+    bell = threading.Event()
+    # By default a job that is one second late, as after any sleep, is dropped.
+    late = {"misfire_grace_time": None, "coalesce": True}
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults=late)
+    scheduler.add_job(bell.set, "interval", minutes=SYNC_MINUTES)
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    scheduler.start()
+    try:
+        while home.repository.exists():
+            bell.clear()
+            try:
+                with closing(Journal.open(home)) as journal:
+                    tell(go_round(journal, "timer"))
+                    due = schedule.next_run(journal, "timer")
+            except Exception as error:
+                due = None
+                tell(Round(failure=problems.describe(home, error)))
+            if due:
+                # One that is still due has been started by somebody else.
+                at = due if due > clock.now() else clock.now() + timedelta(minutes=1)
+                scheduler.add_job(bell.set, "date", run_date=at, id="run", replace_existing=True)
+            bell.wait(SYNC_MINUTES * 60)  # a clock that is set back delays the scheduler
+    except KeyboardInterrupt:
+        pass
+    finally:
+        scheduler.shutdown(wait=False)
+        signal.signal(signal.SIGTERM, handler)
+
+
+def main() -> None:
+    """The process that a worker starts. The worker reports a journal that does not open."""
+    with suppress(Exception):
+        journal = Journal.open()
+        os.chdir(journal.home.root)
+        go_round(journal, "worker")
+
+
+if __name__ == "__main__":
+    main()
