@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from journal.store.records import Count, Record
+from journal.text import short_id
 
 COMMITS = "git"  # the built-in source
 
@@ -27,7 +28,18 @@ class Activity(Record, kw_only=True):
     withdrawn: bool = False  # an upcoming event that its source no longer lists
 
 
+class Claim(Record, kw_only=True):
+    """The post-commit hook saw `session` make a commit. Its subject is `commit_subject`."""
+
+    commit: str
+
+
 Row = tuple[str, Activity]
+
+
+def commit_subject(project: str, authored: str, title: str) -> str:
+    """What stays the same when a commit is rebased or picked onto another branch."""
+    return short_id("commit", project, authored, title, length=20)
 
 
 def current(db: sqlite3.Connection, since: str = "") -> list[Row]:
