@@ -1,0 +1,152 @@
+"""Reading what a source prints: JSON Lines, and the forms that tools print instead."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from journal import clock, files
+from journal.files import Json
+from journal.redact import redact
+from journal.store.activity import Activity
+from journal.store.records import encode
+from journal.text import one_line, printable, short_id, well_formed
+
+TITLE_CHARACTERS, BODY_CHARACTERS = 300, 20_000
+ROW_BYTES, DEEPEST = 200_000, 30
+
+_NAMED = ("time", "kind", "title", "body", "url")
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a\x1e]|(?:#|//).*)*")
+_NEXT_ROW = re.compile(r"\n(?=\S)|\n[ \t]*(?=\{.*\},?[ \t]*$)|\Z", re.MULTILINE)
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+
+
+def read(source: str, output: bytes) -> tuple[list[Activity], list[str]]:
+    """The redacted rows, and for each one that could not be read its line and the cause."""
+    text = files.decode(output)
+    rows, faults = [], []
+    line, counted_to = 1, 0
+    for start, value in _values(text):
+        line, counted_to = line + text.count("\n", counted_to, start), start
+        try:
+            rows.append(_row(source, value))
+        except ValueError as fault:
+            faults.append(f"line {line} {fault}")
+    # Rows that share an address and a time are told apart by their words.
+    shared = Counter(row.subject for row in rows)
+    for row in rows:
+        if shared[row.subject] > 1 and row.fields.get("id") in (None, ""):
+            row.subject = short_id(row.subject, row.title, row.body, length=20)
+    return rows, faults
+
+
+def _values(text: str) -> Iterator[tuple[int, object]]:
+    """Also the members of an array, and objects spread over lines. None for what is not JSON."""
+    position = 0
+    while (start := _end(_BETWEEN, text, position)) < len(text):
+        try:
+            value, position = _DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            value = None
+        if not isinstance(value, dict):
+            position = _end(_NEXT_ROW, text, start + 1)
+        yield start, value
+
+
+def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.search(text, position)
+    return match.end() if match else len(text)
+
+
+def _row(source: str, value: object) -> Activity:
+    if not isinstance(value, dict):
+        raise ValueError("is not a JSON object")
+    given: Json = {}
+    for key, member in value.items():
+        plain = key.strip().lower()
+        is_ours = plain in (*_NAMED, "id", "project") and plain not in value
+        given[plain if is_ours else key] = member
+    when = given.pop("time", None)
+    time, fields = _time(when), _redacted(given)
+    kind, title, body, url = (_text(fields.pop(name, None)) for name in _NAMED[1:])
+    if not (title := title or body.partition("\n")[0] or url):
+        raise ValueError("has no title")
+    kind = one_line(kind, 40) or source
+    id = given.get("id")
+    identity = [id] if id not in (None, "") else [when, url or title]
+    row = Activity(
+        time=time,
+        subject=short_id("row", source, kind, *map(_text, identity), length=20),
+        source=source,
+        type=kind,
+        title=one_line(title, TITLE_CHARACTERS),
+        body=body[:BODY_CHARACTERS],
+        url=one_line(url),
+        fields=fields,
+    )
+    if len(encode(row)) > ROW_BYTES:
+        raise ValueError(f"is larger than {ROW_BYTES // 1000} KB")
+    return row
+
+
+def _text(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else printable(text).strip()
+
+
+def _time(value: object) -> str:
+    if not (text := _text(value)):
+        raise ValueError("has no time")
+    for parse in (_from_epoch, _from_iso, _from_mail):
+        with suppress(ValueError, OverflowError, OSError):
+            if 1970 <= (moment := parse(text)).year < 9999:
+                return clock.stamp(moment)
+    shown = one_line(redact(text), 40)
+    raise ValueError(f"has the time {shown!r}, not one like 2026-06-08T09:30:00Z")
+
+
+def _from_epoch(text: str) -> datetime:
+    if not re.fullmatch(r"\d{9,}(\.\d*)?", text):
+        raise ValueError(text)
+    seconds = float(text)
+    while 1e11 < seconds < 1e20:  # milli-, micro- or nanoseconds
+        seconds /= 1000
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def _from_iso(text: str) -> datetime:
+    """Without a zone it is local time. 01/02/2026 is refused, since it has two readings."""
+    text = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", text.upper())
+    text = re.sub(r" ?(UTC|GMT)$", "Z", text)
+    return datetime.fromisoformat(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", text))
+
+
+def _from_mail(text: str) -> datetime:
+    # The parser would pass over AM and PM, and take a zone that it does not know for none.
+    if not re.search(r":\d\d ([+-]\d{4}|GMT|UTC?|Z|[ECMP][SD]T)$", text):
+        raise ValueError(text)
+    moment = parsedate_to_datetime(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _redacted(value: Any, key: str = "", depth: int = 0) -> Any:
+    if depth > DEEPEST:
+        raise ValueError("is nested too deeply")
+    if isinstance(value, dict):
+        return {redact(printable(k)): _redacted(v, k, depth + 1) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_redacted(member, key, depth + 1) for member in value]
+    if value is None or isinstance(value, bool):
+        return value
+    text = redact(printable(str(value)))
+    # Some secrets show only by the name that they stand under.
+    name = redact(well_formed(key)[-80:])
+    if key not in _NAMED and redact(pair := f'"{name}": "{text}"') != pair:
+        return "[REDACTED:secret]"
+    is_number = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_number else text

@@ -1,0 +1,135 @@
+"""source add, list and remove."""
+
+import os
+import shlex
+from collections import Counter
+
+import click
+
+from journal import clock, problems
+from journal.capture import sources
+from journal.cli import common
+from journal.cli.output import ago, dim, emit, json_option, on_terminal, say, styled, table, warn
+from journal.errors import JournalError
+from journal.files import Json
+from journal.redact import redact
+from journal.store import activity, views
+from journal.store.activity import COMMITS, Activity
+from journal.store.journal import Journal
+from journal.store.records import Purge
+from journal.text import counted, one_line
+
+
+@click.group("source", invoke_without_command=True)
+@json_option
+@click.pass_context
+def source_command(ctx: click.Context, as_json: bool) -> None:
+    """Bring in other activity: commits, reviews, meetings."""
+    if not ctx.invoked_subcommand:
+        ctx.invoke(list_sources, as_json=as_json)
+
+
+@source_command.command("add")
+@click.argument("name")
+@click.argument("command", nargs=-1)
+@click.option(
+    "--every",
+    type=click.IntRange(1),
+    default=sources.EVERY_MINUTES,
+    metavar="MINUTES",
+    show_default=True,
+    help="Least time between pulls in the background.",
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=sources.TIMEOUT_SECONDS,
+    metavar="SECONDS",
+    show_default=True,
+    help="Stop the command after this long.",
+)
+def add(name: str, command: tuple[str, ...], every: int, timeout: float) -> None:
+    """Add or replace a source: NAME -- COMMAND.
+
+    COMMAND prints JSON Lines with time, title and optionally kind, body, url, id and project.
+    It runs without a shell, in this folder, on this machine only.
+    """
+    journal = common.open_to_decide()
+    source = sources.Source(
+        command=list(command),
+        folder=os.getcwd(),
+        path=os.environ.get("PATH", ""),
+        every=every,
+        timeout=timeout,
+    )
+    sources.add(journal.home, name, source)
+    if name == COMMITS:
+        sources.pull_checkouts(journal)
+        say("Your commits in known checkouts are read again.")
+    else:
+        pulled = sources.pull(journal, name, source)
+        say(f"Added {name}: {counted(pulled.rows, 'row')}, {pulled.new:,} new.")
+        say(dim(f"It runs in `journal sync`, and every {counted(every, 'minute')} while you work."))
+        if pulled.problem:
+            warn(pulled.problem)
+    common.pass_on(journal)
+
+
+@source_command.command("list")
+@json_option
+def list_sources(as_json: bool) -> None:
+    """List the sources, and how each one's last pull went."""
+    journal = Journal.open()
+    home, local = journal.home, sources.configured(journal.home)
+    counts = Counter(row.source for _, row in activity.current(journal.db))
+    troubles = problems.current(home)
+    found: list[Json] = [
+        {
+            "name": name,
+            "builtin": name == COMMITS,
+            "enabled": sources.reads_commits(home) if name == COMMITS else name in local,
+            "command": redact(shlex.join(local[name].command)) if name in local else None,
+            "rows": counts[name],
+            "last_pull": sources.last_pull(home, name) if name in local else None,
+            "problem": troubles.get(sources.problem_name(name)),
+        }
+        for name in dict.fromkeys([COMMITS, *sorted({*local, *counts})])
+    ]
+    if as_json:
+        return emit(found)
+    table((s["name"], counted(s["rows"], "row"), *_described(s)) for s in found)
+    for problem in filter(None, (source["problem"] for source in found)):
+        say(styled(f"Problem: {problem}", fg="red"))
+    return None
+
+
+def _described(source: Json) -> tuple[str, str]:
+    if not source["enabled"]:
+        return "not pulled on this machine", ""
+    if source["builtin"]:
+        return "built in", dim("your commits in known checkouts")
+    return f"pulled {ago(source['last_pull'])}", dim(one_line(source["command"], 60))
+
+
+@source_command.command("remove")
+@click.argument("name")
+@click.option("--purge", is_flag=True, help="Also erase its rows from every machine, for good.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before purging.")
+def remove(name: str, purge: bool, yes: bool) -> None:
+    """Stop pulling a source on this machine."""
+    journal = common.open_to_decide()
+    stored = views.records(journal.db, Activity) if purge else []
+    subjects = sorted({row.subject for _, row in stored if row.source == name})
+    if subjects and on_terminal() and not yes:
+        click.confirm(f"Erase {counted(len(subjects), 'row')} for good?", abort=True)
+    if not subjects or name in (COMMITS, *sources.configured(journal.home)):
+        sources.remove(journal.home, name)
+    if not subjects:
+        return say(f"Removed {name}.", "" if purge else "Its rows stay; --purge erases them.")
+    from journal import passes
+
+    journal.add([Purge(time=clock.stamp(), ids=subjects)])
+    say(f"Removed {name} and purged {counted(len(subjects), 'row')}.")
+    if failure := passes.full_pass(journal).failure:
+        raise JournalError(f"the purge ends with the next sync that works: {failure}")
+    return None
