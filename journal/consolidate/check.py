@@ -15,7 +15,7 @@ from journal.store.items import item_id
 from journal.store.records import Evidence, Finding, Kind, Origin
 from journal.text import folded, one_line, printable, unpasted, words
 
-QUOTE_SHORTEST, QUOTE_LONGEST = 8, 400
+QUOTE_SHORTEST, QUOTE_LONGEST = 6, 400
 MOST_QUOTES = 4
 _TRUST = ("user", "assistant", "command", "failure", "pasted")
 

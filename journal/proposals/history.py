@@ -14,6 +14,8 @@ from journal.store.purges import session_id
 from journal.store.records import Decision, Result
 from journal.text import counted, one_line
 
+ID_LENGTH = 10
+
 
 @dataclass(frozen=True)
 class Change:
@@ -30,14 +32,43 @@ class Event:
     action: str  # `run`, or a decision's action
     summary: str
     changes: list[Change]
-    stands: bool  # nothing has been decided over it since
+    stands: bool  # nothing has been decided over it since, or all that has was undone
+
+
+class _Decisions:
+    """An undo follows the decision that it takes back first, and then those that stood."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.made = dict(views.records(journal.db, Decision))
+        by_subject = defaultdict(list)
+        for id, decision in self.made.items():
+            by_subject[decision.subject].append((id, decision))
+        self.heads = {
+            subject: [id for id, _ in items.standing(made)] for subject, made in by_subject.items()
+        }
+
+    def before(self, id: str) -> str | None:
+        decision = self.made[id]
+        stood = decision.follows[decision.action == "undo" :]
+        earlier = items.standing((i, self.made[i]) for i in stood if i in self.made)
+        return earlier[0][0] if earlier else None
+
+    def in_effect(self, id: str | None) -> str | None:
+        """The decision whose outcome this one leaves in place."""
+        while id and self.made[id].action == "undo":
+            undone = next(iter(self.made[id].follows), "")
+            id = self.before(undone) if undone in self.made else None
+        return id
+
+    def stands(self, id: str) -> bool:
+        head = self.heads[self.made[id].subject][0]
+        return id in (head, self.in_effect(head))
 
 
 def log(journal: Journal) -> list[Event]:
     """Newest first."""
-    return sorted(
-        [*_runs(journal), *_decisions(journal)], key=lambda e: (e.time, e.id), reverse=True
-    )
+    events = [*_runs(journal), *_decided(_Decisions(journal))]
+    return sorted(events, key=lambda event: (event.time, event.id), reverse=True)
 
 
 def _runs(journal: Journal) -> list[Event]:
@@ -49,60 +80,48 @@ def _runs(journal: Journal) -> list[Event]:
     events = []
     for run, results in by_run.items():
         changes = {
-            finding.id: Change(
-                finding.id, "reinforced" if finding.confirms else finding.kind, finding.title
-            )
+            f.id: Change(f.id, "reinforced" if f.confirms else f.kind, f.title)
             for result in reversed(results)
-            for finding in result.findings
-            if finding.kind != "skill" or (finding.id in known and gate.passes(known[finding.id]))
+            for f in result.findings
+            if f.kind != "skill" or (f.id in known and gate.passes(known[f.id]))
         }
-        sessions = counted(len({result.session for result in results}), "session")
-        summary = f"{results[0].model} read {sessions}, {counted(len(changes), 'finding')}"
-        device = results[0].ran_on or results[0].device
-        events.append(
-            Event(
-                run, results[-1].time, device, "run", summary, [*changes.values()], run not in void
-            )
-        )
+        first, sessions = results[0], len({result.session for result in results} - {""})
+        read = f" read {counted(sessions, 'session')}" if sessions else ""
+        summary = f"{first.model or first.origin}{read}, {counted(len(changes), 'finding')}"
+        about = (results[-1].time, first.ran_on or first.device, "run", summary)
+        events.append(Event(run, *about, list(changes.values()), run not in void))
     return events
 
 
-def _decisions(journal: Journal) -> list[Event]:
-    made = views.records(journal.db, Decision)
-    followed = {earlier for _, decision in made for earlier in decision.follows}
+def _decided(history: _Decisions) -> list[Event]:
     events = []
-    for id, decision in made:
-        item = decision.item
+    for id, decision in history.made.items():
+        item, action = decision.item, decision.action
         changes = [Change(item.id, item.kind, item.title)] if item else []
-        summary = (
-            f"{item.kind} {item.id}: {item.title}"
-            if item
-            else decision.subject.replace(":", " ", 1)
-        )
-        if not item and decision.action == "set" and decision.value is not True:
+        summary = decision.subject.replace(":", " ", 1)
+        if item:
+            summary = f"{item.kind} {item.id}: {item.title}"
+        elif action == "set" and decision.value is not True:
             summary += " removed" if decision.value is None else f" = {decision.value}"
-        about = (decision.time, decision.device, decision.action, one_line(summary))
-        events.append(Event(id[:10], *about, changes, id not in followed))
+        action = "undo" if decision.subject.startswith("run:") else action
+        about = (decision.time, decision.device, action, one_line(summary))
+        events.append(Event(id[:ID_LENGTH], *about, changes, history.stands(id)))
     return events
 
 
 def undo(journal: Journal, prefix: str = "") -> Event:
-    """Take back a run or a decision; an item's id means the last decision about it.
+    """Take back a run or a decision; an item's or session's id means the last one about it.
 
-    With no id, it is the last thing that was decided or run on this device.
+    With no id it steps back through what was decided or run on this device.
     """
-    events = log(journal)
+    events, history = log(journal), _Decisions(journal)
     if prefix:
-        found = [event for event in events if event.id.startswith(prefix[:10])]
-        found = found or _last_about(journal, prefix, events)
+        found = [event for event in events if event.id.startswith(prefix[:ID_LENGTH])]
+        if not found and (last := _last_about(journal, history, prefix)):
+            found = [event for event in events if last.startswith(event.id)]
     else:
-        found = [
-            event
-            for event in events
-            if event.stands
-            and event.device == journal.device
-            and event.action not in ("undo", "set")
-        ][:1]
+        ours = (e for e in events if e.stands and e.device == journal.device)
+        found = [event for event in ours if event.action not in ("undo", "set")][:1]
     if len(found) != 1:
         cause = "that names several entries" if found else "there is nothing to undo"
         raise JournalError(f"{cause}; give an id from `journal log`")
@@ -110,53 +129,30 @@ def undo(journal: Journal, prefix: str = "") -> Event:
     if not event.stands:
         raise JournalError(f"{event.id} has been undone or overruled since; see `journal log`")
     if event.action == "run":
-        journal.add([decisions.about(journal, "run", event.id, "undone", "undo")])
+        journal.add([decisions.about(journal, "run", event.id, "undone", "forget")])
     else:
-        _undo_decision(journal, event.id)
+        _undo_decision(journal, history, next(i for i in history.made if i.startswith(event.id)))
     return event
 
 
-def _last_about(journal: Journal, prefix: str, events: list[Event]) -> list[Event]:
+def _last_about(journal: Journal, history: _Decisions, prefix: str) -> str | None:
     kind, id = views.resolve(journal.db, prefix)
     item = views.item(journal.db, id) if kind == "item" else None
-    subject = f"session:{session_id(id)}"
-    heads = (
-        item.heads
-        if item
-        else [d for d, _ in items.standing(views.records(journal.db, Decision, subject=subject))]
-    )
-    return [event for event in events if heads and heads[0].startswith(event.id)]
+    heads = item.heads if item else history.heads.get(f"session:{session_id(id)}")
+    return history.in_effect(heads[0]) if heads else None
 
 
-def _undo_decision(journal: Journal, short_id: str) -> None:
-    made = dict(views.records(journal.db, Decision))
-    id, decision = next((id, d) for id, d in made.items() if id.startswith(short_id))
-    earlier = items.standing((id, made[id]) for id in decision.follows if id in made)
-    # A concurrent decision that lost to this one is what would have stood without it.
-    rivals = [
-        rival
-        for rival in items.standing(
-            (i, d) for i, d in made.items() if d.subject == decision.subject
-        )
-        if rival[0] != id
-    ]
+def _undo_decision(journal: Journal, history: _Decisions, id: str) -> None:
+    decision, earlier = history.made[id], history.before(id)
     blank = replace(decision, status=None, value=None, by="person")
-    restored = next((previous for _, previous in rivals + earlier), blank)
+    restored = history.made[earlier] if earlier else blank
     if decision.item and decision.item.kind == "instructions":
         if decision.status == "active" and restored.status != "active":
             instructions.revert(journal, decision.item)
         elif restored.status == "active" and decision.action == "undo":
             instructions.apply(journal, decision.item)
-    follows = [id, *(rival for rival, _ in rivals)]
-    journal.add(
-        [
-            replace(
-                restored,
-                time=clock.stamp(),
-                device=journal.device,
-                action="undo",
-                follows=follows,
-                was="",
-            )
-        ]
-    )
+    item = views.item(journal.db, decision.subject)
+    follows = [id, *(item.heads if item else history.heads[decision.subject])]
+    now = clock.stamp()
+    undone = replace(restored, time=now, device=journal.device, action="undo", was="")
+    journal.add([replace(undone, follows=follows)])

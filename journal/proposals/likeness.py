@@ -6,6 +6,10 @@ from journal.store.items import statement
 from journal.text import likeness, words
 
 _NEGATION = re.compile(r"\b(?:no|not|never|without|stop|avoid|dont)\b|n['’]t\b", re.IGNORECASE)
+_MANNER = re.compile(
+    r"\b(?:do(?:es)?(?:n['’]?t)?|no|not|never|stop|avoid|always|ever|must|should|please|you)\b",
+    re.I,
+)
 
 
 def _agree(first: str, second: str) -> bool:
@@ -18,7 +22,7 @@ def _agree(first: str, second: str) -> bool:
 def repeats(new: str, old: str) -> bool:
     """Generous: for keeping away what the person has turned down."""
     new, old = statement(new), statement(old)
-    return likeness(new, old) >= 0.6 and _agree(new, old)
+    return likeness(_MANNER.sub("", new), _MANNER.sub("", old)) >= 0.6 and _agree(new, old)
 
 
 def restates(new: str, old: str) -> bool:

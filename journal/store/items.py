@@ -245,7 +245,7 @@ def _contest(new: Item, old: Item) -> tuple[Item, Item] | None:
 
     loser, winner = (old, new) if strength(new, old) > strength(old, new) else (new, old)
     if loser.status == "pending":
-        return (loser, winner) if winner.status != "skipped" else None
+        return None if loser.decided or winner.status == "skipped" else (loser, winner)
     # Forgetting a correction does not bring the old value back.
     corrected = winner.status == "forgotten" and winner is new and not loser.binding
     if loser.status == "active" and (winner.status == "active" or corrected):
