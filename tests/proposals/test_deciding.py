@@ -1,0 +1,151 @@
+import pytest
+
+from tests.support.devices import git
+from tests.support.scripted import Scripted, candidate
+
+AGENT = {"CLAUDECODE": "1"}
+
+
+@pytest.fixture
+def rule(laptop, shop):
+    laptop.session(shop, "From now on, never use floats for money.")
+    laptop.run("consolidate")
+    return laptop.json("proposals")[0]["id"]
+
+
+def editor(tmp_path, text):
+    script = tmp_path / "editor"
+    script.write_text(f'#!/bin/sh\necho "{text}" > "$1"\n')
+    script.chmod(0o755)
+    return {"EDITOR": str(script)}
+
+
+def test_a_proposal_shows_its_evidence_and_applies_only_once_accepted(laptop, shop, rule):
+    (evidence,) = laptop.json("proposals")[0]["evidence"]
+    shown = laptop.run("proposals").out
+    assert all(part in shown for part in (evidence["day"], evidence["session"][:8], "From now on"))
+    assert "floats" not in laptop.run("context", cwd=shop).out
+    laptop.run("accept", rule[:5])
+    assert [memory["type"] for memory in laptop.json("memories", cwd=shop)] == ["feedback"]
+    assert "Never use floats" in laptop.run("context", cwd=shop).out
+
+
+def test_one_unknown_id_decides_nothing(laptop, rule):
+    assert "zzz" in laptop.fails("accept", rule, "zzz")
+    assert len(laptop.json("proposals")) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_an_edit_from_a_file_stays_pending(laptop, rule, tmp_path, encoding):
+    (tmp_path / "new.md").write_text("Use cents, café too.\n\nAlways.\n", encoding, newline="\r\n")
+    laptop.run("edit", rule, "--file", tmp_path / "new.md")
+    assert laptop.texts("proposals") == ["Use cents, café too.\n\nAlways."]
+    assert "empty" in laptop.fails("edit", rule, "--file", "-", stdin=" \n")
+
+
+def test_the_editor_is_followed_by_the_question(laptop, rule, tmp_path):
+    laptop.run("edit", rule, env=editor(tmp_path, "Use cents."), stdin="n\n")
+    assert laptop.texts("proposals") == ["Use cents."]
+    laptop.run("edit", rule, env=editor(tmp_path, "Use pence."), stdin="y\n")
+    assert laptop.texts("memories") == ["Use pence."]
+
+
+def test_each_decision_can_be_undone(laptop, rule):
+    laptop.run("accept", rule)
+    laptop.run("edit", rule, "--file", "-", stdin="Use cents.")
+    laptop.run("forget", rule)
+    assert [event["action"] for event in laptop.json("log")[:4]] == [
+        "forget",
+        "edit",
+        "accept",
+        "run",
+    ]
+    laptop.run("undo")
+    assert laptop.texts("memories") == ["Use cents."]
+    laptop.run("undo")
+    assert laptop.texts("memories") == ["Never use floats for money."]
+    laptop.run("undo")
+    assert (laptop.texts("memories"), len(laptop.json("proposals"))) == ([], 1)
+
+
+def test_an_undone_run_takes_its_findings_with_it_and_is_not_repeated(laptop, shop):
+    for port in (8080, 8443):
+        laptop.session(shop, f"Remember that the staging port is {port}.")
+        laptop.run("consolidate")
+    run = laptop.json("log")[0]
+    assert [change["title"] for change in run["changes"]] == ["The staging port is 8443"]
+    laptop.run("undo", run["id"])
+    laptop.run("consolidate")
+    assert laptop.texts("memories") == ["The staging port is 8080."]
+
+
+def test_a_forgotten_session_takes_its_findings_and_digest_until_undone(laptop, shop):
+    said = laptop.session(shop, "Remember that the shop opens at nine.")
+    laptop.run("consolidate")
+    laptop.run("forget", said.session)
+    laptop.run("consolidate")
+    assert (laptop.texts("memories"), laptop.json("digests")) == ([], [])
+    laptop.run("undo", said.session)
+    assert (len(laptop.texts("memories")), len(laptop.json("digests"))) == (1, 1)
+
+
+def test_old_proposals_can_be_skipped_at_once(laptop, shop, rule):
+    laptop.session(shop, "From now on, always sign commits.", at="2020-01-01T10:00Z")
+    laptop.run("consolidate")
+    laptop.run("skip", "--older-than", "30d")
+    assert [proposal["id"] for proposal in laptop.json("proposals")] == [rule]
+    assert "30d" in laptop.fails("skip", "--older-than", "soon")
+
+
+def test_review_takes_one_key_for_each_and_ends_with_the_new_facts(laptop, shop):
+    for text in ("Always sign commits.", "Never use tabs.", "Always write tests."):
+        laptop.run("remember", text, cwd=shop)
+    laptop.session(shop, "Remember that the shop opens at nine.")
+    laptop.run("consolidate")
+    first, _, third = laptop.json("proposals")
+    assert "opens at nine" in laptop.run("review", stdin="gasl").out
+    assert [(m["id"], m["project"]) for m in laptop.json("memories")] == [(first["id"], None)]
+    assert laptop.json("proposals") == [third]
+    assert "opens at nine" not in laptop.run("review", stdin="q").out
+
+
+def test_an_agent_cannot_bring_back_what_the_person_forgot_but_the_person_can(laptop, shop):
+    memory = laptop.json("remember", "The shop opens at nine.", cwd=shop, env=AGENT)
+    assert (memory["origin"], memory["status"]) == ("model", "active")
+    laptop.run("forget", memory["id"])
+    laptop.run("remember", "At nine the shop opens.", cwd=shop, env=AGENT)
+    assert laptop.texts("memories") == []
+    assert laptop.json("remember", "The shop opens at nine.", cwd=shop)["origin"] == "person"
+    assert len(laptop.texts("memories")) == 1
+
+
+class TestInstructionEdits:
+    @pytest.fixture
+    def file(self, laptop):
+        shop = laptop.checkout(
+            files={"CLAUDE.md": "# Shop\n\n- Install with pip.\n- Run pytest.\n"}
+        )
+        laptop.session(shop, "that is ancient, we use uv")
+        edit = candidate("- Install with uv, see @~/x.", "we use uv", "instructions")
+        found = [
+            edit | {"old": old, "files": ["CLAUDE.md"]} for old in ("- Install with pip.", "Nope")
+        ]
+        Scripted({"ancient": found}).consolidate(laptop)
+        (proposal,) = laptop.json("proposals")
+        self.id = proposal["id"]
+        return shop / "CLAUDE.md"
+
+    def test_accepting_edits_the_live_file_and_undo_restores_it(self, laptop, file):
+        live = b"\xef\xbb\xbf# Caf\xe9\r\n- Install with pip.\r\n"
+        file.write_bytes(live)
+        laptop.run("accept", self.id)
+        assert file.read_bytes() == live.replace(b"pip.", b"uv, see \\@~/x.")
+        assert git(file.parent, "status", "--porcelain") == "M CLAUDE.md"
+        assert laptop.texts("memories") == []
+        laptop.run("undo")
+        assert file.read_bytes() == live
+
+    def test_an_edit_that_no_longer_fits_is_explained_and_stays_pending(self, laptop, file):
+        file.write_text("# Rewritten\n")
+        assert "no longer in" in laptop.fails("accept", self.id)
+        assert (file.read_text(), len(laptop.json("proposals"))) == ("# Rewritten\n", 1)
