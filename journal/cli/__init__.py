@@ -7,19 +7,42 @@ import click
 
 # Section -> command -> the module of `journal.cli` that defines `<command>_command`.
 SECTIONS = {
-    "Start here": {"init": "setup", "join": "setup", "status": "status", "review": "review"},
+    "Start here": {
+        "init": "setup",
+        "join": "setup",
+        "status": "status",
+        "review": "review",
+        "search": "search",
+    },
     "Proposals": dict.fromkeys(("proposals", "accept", "skip", "edit", "log", "undo"), "deciding"),
     "Memory": {
         **dict.fromkeys(("memories", "skills", "context", "remember", "forget"), "memory"),
+        **dict.fromkeys(("verify", "seed"), "anchors"),
     },
-    "Recall": {"show": "show", "digests": "show"},
+    "Recall": {
+        **dict.fromkeys(("brief", "timeline"), "timeline"),
+        **dict.fromkeys(("digests", "show"), "show"),
+        "explain": "explain",
+        "dashboard": "dashboard",
+        "handoff": "handoff",
+    },
     "Data": {
-        "sync": "loop",
-        "consolidate": "loop",
+        **dict.fromkeys(("sync", "consolidate"), "loop"),
+        "import": "importing",
+        "export": "exporting",
         "project": "projects",
         "device": "devices",
+        "source": "sources",
     },
-    "Operation": {"config": "config", "key": "key", "demo": "demo"},
+    "Operation": {
+        "config": "config",
+        "key": "key",
+        **dict.fromkeys(("schedule", "daemon"), "schedule"),
+        "doctor": "doctor",
+        "mcp": "mcp",
+        "demo": "demo",
+        "uninstall": "uninstall",
+    },
 }
 _MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
