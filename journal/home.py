@@ -46,5 +46,9 @@ class Home:
         return self.root / "cache.sqlite"
 
     @property
+    def dashboard(self) -> Path:
+        return self.root / "dashboard.html"
+
+    @property
     def launcher(self) -> Path:
         return self.root / "bin" / ("journal-hook.cmd" if os.name == "nt" else "journal-hook")

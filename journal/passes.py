@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from journal import problems
-from journal.capture import transcripts
+from journal.capture import sources, transcripts
 from journal.capture.transcripts import Captured
 from journal.projects import Checkouts
 from journal.propagate.spread import propagate
@@ -54,8 +54,10 @@ def spread(journal: Journal, *, thorough: bool = True) -> None:
         propagate(journal, thorough=thorough)
 
 
-def full_pass(journal: Journal) -> Pass:
+def full_pass(journal: Journal, *, every_source: bool = False) -> Pass:
     done = Pass(capture(journal, sweep=True))
+    sources.pull_checkouts(journal)
+    sources.pull_commands(journal, everything=every_source)
     exchanged = exchange(journal)
     before = journal.commit
     spread(journal)

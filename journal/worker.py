@@ -16,6 +16,7 @@ from journal.locks import lock
 SETTLE_SECONDS = 0.5  # the last reply reaches the transcript a moment after Stop
 PUSH_SECONDS = 60
 POLL_SECONDS = 0.1
+COMMITS_SECONDS = 0.5  # a first pull from many checkouts is spread over several passes
 PUSH_NOW = "PushNow"  # an event of our own, beside the agents'
 
 
@@ -86,6 +87,7 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal import passes
     from journal.agents import claude
+    from journal.capture import sources
     from journal.store.journal import Journal
 
     notes = [_read(path) for path in paths]
@@ -108,6 +110,9 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
         path.unlink(missing_ok=True)
     passes.spread(journal, thorough=boundary)
     if may_push or events & {"SessionEnd", PUSH_NOW}:
+        sources.pull_checkouts(journal, COMMITS_SECONDS)
+        if sources.due(home):
+            start_detached(home, "journal.worker", "pull")
         passes.exchange(journal)
         passes.spread(journal, thorough=False)
         return False
@@ -144,12 +149,23 @@ def prepare_start(home: Home, cwd: str) -> None:
     passes.spread(journal, thorough=False)
 
 
+def pull_sources(home: Home) -> None:
+    """In a process of its own, since a source's command may be slow."""
+    from journal.capture import sources
+    from journal.store.journal import Journal
+
+    if any(pulled.new for pulled in sources.pull_commands(Journal.open(home)).values()):
+        push_soon(home)
+
+
 def main(arguments: list[str]) -> None:
     home = Home.find()
     with problems.watched(home, "worker"):
         os.chdir(home.root)
         if arguments[:1] == ["start"]:
             prepare_start(home, arguments[1])
+        elif arguments == ["pull"]:
+            pull_sources(home)
         else:
             work(home)
 

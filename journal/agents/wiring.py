@@ -24,6 +24,7 @@ _GUARDED = (
     *("project link", "project ignore", "project unignore", "device retire", "source add"),
     *("import", "export", "schedule", "uninstall", "verify *--recheck"),
     *("consolidate *--answers", "consolidate *--model", "show *--raw", "search *--raw"),
+    *("source remove", "explain *--install-hook"),
 )
 
 

@@ -26,12 +26,12 @@ AWAITING_ANSWERS = 75
 def sync_command(as_json: bool) -> None:
     """Capture, sync and propagate now."""
     journal = Journal.open()
-    done = passes.full_pass(journal)
+    done = passes.full_pass(journal, every_source=True)
     captured, exchange = done.captured, done.exchange
     if done.failure:
         raise JournalError(done.failure)
-    for name in ("transcripts", "sync", "records"):
-        if message := problems.current(journal.home).get(name):
+    for name, message in problems.current(journal.home).items():
+        if name.startswith(("transcripts", "sync", "records", "source")):
             warn(message)
     if as_json:
         return emit(

@@ -202,4 +202,5 @@ def _tidy(journal: Journal) -> None:
             if vault.holds_purged_objects:
                 cache.shred(journal.db)
                 shutil.rmtree(journal.home.root / "spool", ignore_errors=True)
+                journal.home.dashboard.unlink(missing_ok=True)
                 journal.home.state("prune-due").unlink()
