@@ -9,7 +9,7 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 )
-_PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", re.DOTALL)
+PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", re.DOTALL)
 _QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+(?:\.\d+)*[+#]*")
 _FILLER = re.compile(
@@ -39,7 +39,7 @@ def folded(text: str) -> str:
 
 def unpasted(text: str) -> str:
     """A prompt without the parts that the client marked as pasted."""
-    return _PASTED.sub("\n", text)
+    return PASTED.sub("\n", text)
 
 
 def words(text: str) -> list[str]:

@@ -17,11 +17,16 @@ from journal.text import one_line
 OWN = "journal"
 
 
-def own_skill(agent: str) -> str:
-    template = files.read_text(Path(__file__).with_name(f"{agent}_skill.md"))
+def own_command() -> str:
+    """How an agent's shell calls this program."""
     script = Path(sys.executable).with_name("journal")
     on_path = shutil.which("journal") or (Path.home() / ".local/bin/journal").exists()
-    return template.replace("{journal}", "journal" if on_path else shlex.quote(str(script)))
+    return "journal" if on_path else shlex.quote(str(script))
+
+
+def own_skill(agent: str) -> str:
+    template = files.read_text(Path(__file__).with_name(f"{agent}_skill.md"))
+    return template.replace("{journal}", own_command())
 
 
 def is_theirs(written: Written, name: str) -> bool:

@@ -1,7 +1,7 @@
 """Facts that the person asked to have remembered, and their standing instructions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from journal.consolidate.candidates import Candidate
@@ -134,13 +134,16 @@ _WHEREABOUTS = _pattern(
 _QUOTATION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)")
 
 
-def find_statements(turns: Sequence[Turn]) -> list[Candidate]:
+def find_statements(
+    turns: Sequence[Turn], otherwise: Callable[[str], list[Candidate]] = lambda sentence: []
+) -> list[Candidate]:
+    """`otherwise` reads the sentences that hold nothing lasting."""
     kept: list[tuple[int, Candidate]] = []  # with the number of the message that it came from
     for number, turn in enumerate(turn for turn in turns if turn.role == "user"):
         said = prose.own_sentences(turn.text)
         for index, sentence in enumerate(said):
             _take_back(sentence, number, kept)
-            for new in _read(said, index, turn.day):
+            for new in list(_read(said, index, turn.day)) or otherwise(sentence):
                 kept[-_RECENT:] = [old for old in kept[-_RECENT:] if not _supersedes(new, old[1])]
                 kept.append((number, new))
     return [candidate for _, candidate in kept]
