@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from journal import files
+from journal import cron, files
 from journal.errors import JournalError
 from journal.home import Home
 from journal.locks import lock
@@ -51,7 +51,6 @@ _model = _matching(
     "offline, or claude, codex, anthropic or openai with an optional :MODEL",
 )
 _device = _matching(r"\w[\w .'-]{0,63}", "a short name of letters, digits, dots and hyphens")
-_schedule = _matching(r"off|[1-9]\d?|@\w+|\S+( +\S+){4}", "off, runs per day or a cron expression")
 _url = _matching(r"(https?://[^\s@]+)?", "an http or https URL without credentials")
 _time = _matching(r"(\d{4}-\d\d-\d\d(T[\d:.]+Z)?)?", "a date such as 2026-06-08, or nothing")
 _levels = _matching(r"[1-9]\d?(, ?[1-9]\d?)*", "percentages such as 55,70,82")
@@ -78,7 +77,7 @@ SETTINGS = {
         100, _number, "Calls in 24 hours to a model whose price is unknown.", shared=True
     ),
     "schedule": Setting(
-        "1", _schedule, "Automatic runs per day, a cron expression, or off.", shared=True
+        "1", cron.checked, "Automatic runs per day, a cron expression, or off.", shared=True
     ),
     "context_tokens": Setting(
         2000, _number, "Tokens for the session-start text and the memory index.", shared=True

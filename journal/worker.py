@@ -86,6 +86,7 @@ def _work_until_pushed(home: Home) -> None:
 def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal import passes
+    from journal.consolidate import schedule
     from journal.agents import claude
     from journal.capture import sources
     from journal.store.journal import Journal
@@ -109,6 +110,9 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     for path in paths:  # the sweep finds whatever a failed capture left behind
         path.unlink(missing_ok=True)
     passes.spread(journal, thorough=boundary)
+    with problems.watched(home, "schedule"):
+        if schedule.worker_should_start(journal):
+            start_detached(home, "journal.operate.unattended")
     if may_push or events & {"SessionEnd", PUSH_NOW}:
         sources.pull_checkouts(journal, COMMITS_SECONDS)
         if sources.due(home):

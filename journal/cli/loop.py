@@ -57,7 +57,9 @@ def describe_estimate(estimate: run.Estimate) -> str:
     )
 
 
-def consolidate(journal: Journal, model: Model | None, day: str = "") -> tuple[run.Report, Json]:
+def consolidate(
+    journal: Journal, model: Model | None, day: str = "", *, automatic: bool = False
+) -> tuple[run.Report, Json]:
     """A full run, and the counts of what it changed."""
 
     def ids() -> tuple[set[str], set[str]]:
@@ -66,7 +68,7 @@ def consolidate(journal: Journal, model: Model | None, day: str = "") -> tuple[r
     passes.full_pass(journal)
     before = ids()
     with progress("Consolidating") as advance:
-        report = passes.consolidate(journal, model, day=day, progress=advance)
+        report = passes.consolidate(journal, model, day=day, automatic=automatic, progress=advance)
     memories, proposals = (len(now - then) for now, then in zip(ids(), before, strict=True))
     unread = len(passages.unread_sessions(journal, run.level_of(model)))
     counts = {"sessions": len(report.sessions), "memories": memories, "proposals": proposals}
@@ -99,9 +101,17 @@ def tell(report: run.Report, counts: Json) -> None:
     metavar="DIR",
     help="Be the model: answer the requests written here, and run again. Exits 75 until done.",
 )
+@click.option(
+    "--automatic", is_flag=True, help="Like a scheduled run, leave busy and old imported sessions."
+)
 @json_option
 def consolidate_command(
-    model: str | None, date: str | None, dry_run: bool, answers: Path | None, as_json: bool
+    model: str | None,
+    date: str | None,
+    dry_run: bool,
+    answers: Path | None,
+    automatic: bool,
+    as_json: bool,
 ) -> int:
     """Distil everything unread into digests, facts and proposals."""
     if model and answers:
@@ -114,7 +124,7 @@ def consolidate_command(
         estimate = run.estimate(journal, chosen, day)
         emit(asdict(estimate)) if as_json else say(f"{describe_estimate(estimate)}.")
         return 0
-    report, counts = consolidate(journal, chosen, day)
+    report, counts = consolidate(journal, chosen, day, automatic=automatic)
     emit(counts) if as_json else tell(report, counts)
     if report.awaiting and not as_json:
         say(f"{counted(report.awaiting, 'request')} open in {answers}. For each NAME.request.json,")

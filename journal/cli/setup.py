@@ -12,7 +12,7 @@ from journal import clock, passes, settings
 from journal.agents import wiring
 from journal.capture import transcripts
 from journal.capture.survey import survey
-from journal.cli import common, config, key, loop, onboarding
+from journal.cli import common, config, key, loop, onboarding, schedule
 from journal.cli.output import bold, dim, indented, on_terminal, progress, say, warn
 from journal.consolidate import run
 from journal.errors import JournalError
@@ -151,6 +151,8 @@ def _set_up(journal: Journal, options: Options, *, joined: bool) -> None:
     if not options.no_hooks:
         _consolidate(journal)
     failures += filter(None, [passes.full_pass(journal).failure])
+    if options.ask:
+        schedule.offer_timer(journal)
     if not options.no_hooks:
         _preview(journal)
         _next_steps(journal)
