@@ -7,6 +7,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from journal.agents import claude, codex
 from journal.errors import JournalError
 from journal.files import Json
 from journal.home import Home
+from journal.text import short_id
 
 # The assistant must ask before it decides, configures, or reads the key or raw turns.
 # The leading `*` also catches `sh -c "..."` and `python -m journal`.
@@ -85,7 +87,14 @@ def wire(home: Home, wiring: Wiring) -> None:
     if not wired_events(wiring.file) or str(wiring.file) not in originals:
         data = base64.b64encode(wiring.file.read_bytes()).decode() if wiring.file.exists() else None
         files.write_json(home.state("wired.json"), originals | {str(wiring.file): data})
+    if not wiring.file.parent.exists():
+        _made_folder(home, wiring.file).touch(0o600)
     _write(wiring.file, settings)
+
+
+def _made_folder(home: Home, file: Path) -> Path:
+    """Exists if the agent had no folder before it was wired."""
+    return home.state(f"made-{short_id(str(file))}")
 
 
 def wired_files(home: Home) -> list[Path]:
@@ -130,6 +139,9 @@ def unwire(home: Home, file: Path) -> None:
         else:
             files.write(file, data)
     files.write_json(home.state("wired.json"), originals)
+    with suppress(OSError):
+        _made_folder(home, file).unlink()
+        file.parent.rmdir()
 
 
 def _drop_if_empty(settings: Json, name: str, original: Json) -> None:

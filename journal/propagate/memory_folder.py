@@ -61,13 +61,17 @@ def update_index(folder: Path, lines: Sequence[str]) -> None:
     )
     newline = "\r\n" if "\r\n" in text else "\n"
     theirs = _without_block(text)
+    # A space after the first marker says that the line break before it is ours too.
+    if f"{BEGIN} {newline}" in text and text.endswith(END + newline):
+        theirs = theirs.removesuffix(newline)
     lines = list(lines)
     while lines and not _fits(theirs + "\n" + block(lines)):
         lines.pop()
     if lines:
-        theirs += newline * bool(theirs and not theirs.endswith("\n"))
-        theirs += block(lines).replace("\n", newline)
-    if not theirs and BEGIN in text:
+        unended = theirs and not theirs.endswith("\n")
+        ours = block(lines).replace(BEGIN, f"\n{BEGIN} " if unended else BEGIN)
+        theirs += ours.replace("\n", newline)
+    if not lines and BEGIN in text and theirs in ("", _index_of_their_files(folder)):
         path.unlink()
     elif theirs != text:
         files.write(path, theirs.encode(encoding, "surrogateescape"))
