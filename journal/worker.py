@@ -32,10 +32,14 @@ def _age(path: Path) -> float:
     return age if age > -1 else float("inf")  # the clock was set back
 
 
-def push_soon(home: Home) -> None:
-    """Have a worker push at once, without waiting for it."""
+def _leave_note(home: Home) -> None:
     path = home.folder("queue") / f"{time.time_ns()}-{os.getpid()}.json"
     files.write_json(path, {"hook_event_name": PUSH_NOW}, durable=False)
+
+
+def push_soon(home: Home) -> None:
+    """Have a worker push at once, without waiting for it."""
+    _leave_note(home)
     start_detached(home, "journal.worker")
 
 
@@ -51,14 +55,11 @@ def start_detached(home: Home, module: str, *arguments: str) -> None:
     )
 
 
-def wait_until_idle(home: Home, seconds: float = 60) -> None:
-    """Have a running worker push now, and wait for its end."""
-    push_soon(home)
-    deadline = time.monotonic() + seconds
-    while _notes(home) and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
+def wait_until_idle(home: Home) -> None:
+    """Have a running worker push now and end. Whatever it leaves is done in this process."""
+    _leave_note(home)
     with lock(home, "worker"):
-        pass
+        _work_until_pushed(home)
 
 
 def work(home: Home) -> None:
@@ -86,9 +87,9 @@ def _work_until_pushed(home: Home) -> None:
 def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal import passes
-    from journal.consolidate import schedule
     from journal.agents import claude
     from journal.capture import sources
+    from journal.consolidate import schedule
     from journal.store.journal import Journal
 
     notes = [_read(path) for path in paths]
@@ -168,6 +169,8 @@ def main(arguments: list[str]) -> None:
         os.chdir(home.root)
         if arguments[:1] == ["start"]:
             prepare_start(home, arguments[1])
+        elif arguments == ["finish"]:
+            wait_until_idle(home)
         elif arguments == ["pull"]:
             pull_sources(home)
         else:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from journal import clock, worker
+from journal import clock
 from journal.agents import claude
 from journal.cli.output import bold, dim, indented, on_terminal, say
 from journal.errors import JournalError
@@ -117,7 +117,7 @@ class _Machine:
         self.wait_for_worker()
 
     def wait_for_worker(self) -> None:
-        worker.wait_until_idle(self.data)
+        self.run(sys.executable, "-P", "-m", "journal.worker", "finish")
 
 
 def _excerpt(text: str) -> None:

@@ -1,0 +1,132 @@
+import json
+import os
+import pty
+import re
+import tempfile
+
+import pytest
+
+from journal.cli import SECTIONS
+
+
+def on_terminal(device, arguments, answers, **options):
+    """Run a command on a real terminal, answering each question as it appears."""
+    master, terminal = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    process = device.spawn(*arguments, **streams, **options)
+    os.close(terminal)
+    screen = ""
+    try:
+        while chunk := os.read(master, 4096):
+            screen += chunk.decode(errors="replace")
+            for question in [q for q in answers if q in screen and re.search(r": \W*$", screen)]:
+                os.write(master, answers.pop(question).encode() + b"\n")
+    except OSError:  # how Linux tells that the other end has closed
+        pass
+    os.close(master)
+    assert process.wait() == 0, screen
+    return screen
+
+
+def test_init_imports_consolidates_and_says_what_comes_next(world):
+    laptop = world.device("laptop")
+    laptop.session(laptop.checkout(), "Remember that the shop opens at nine.")
+    said = laptop.run("init", "--remote", world.remote).out
+    for part in ("example.com/acme/shop", "opens at nine", f"journal join {world.remote}"):
+        assert part in said
+    assert laptop.run("key").out.strip() not in said
+    assert "Back up the key" in laptop.run("status").out
+    laptop.run("key", "--saved")
+    assert "Back up the key" not in laptop.run().out
+    tip = world.remote_tip()
+    laptop.run("init")
+    assert world.remote_tip() == tip
+
+
+def test_on_a_terminal_init_shows_the_key_and_asks_about_projects_and_the_model(world):
+    laptop = world.device("laptop")
+    for _ in range(2):
+        laptop.session(laptop.home / "kept", "look into the failing case")
+    laptop.session(laptop.checkout(), "ZEBRA")
+    answers = {"saved it": "y", "leave out": "2", "Model (": "offline", "timer": "n"}
+    screen = on_terminal(laptop, ["init"], answers, env={"ANTHROPIC_API_KEY": "made-up"})
+    assert laptop.run("key").out.strip() in screen
+    assert all(part in screen for part in ("Importing", "A model is sent", "for about $"))
+    assert b"ZEBRA" not in laptop.stored_bytes()
+    status = laptop.json("status")
+    assert (status["sessions"], status["key_saved"]) == (2, True)
+
+
+def test_join_asks_for_the_key_without_showing_it(world):
+    key = world.device("laptop").init("--remote", world.remote).run("key").out.strip()
+    desktop = world.device("desktop")
+    screen = on_terminal(desktop, ["join", world.remote, "--yes"], {"Key (": key})
+    assert key not in screen
+    assert desktop.run("key").out == key + "\n"
+
+
+def test_a_failed_start_names_the_next_step_and_leaves_no_half_journal(world):
+    laptop, desktop = world.device("laptop"), world.device("desktop")
+    assert "check the URL" in laptop.fails("init", "--remote", world.root / "nowhere.git")
+    assert "journal init" in laptop.fails("status")
+    laptop.init("--remote", world.remote)
+    assert "journal join" in desktop.fails("init", "--remote", world.remote)
+    assert "JOURNAL_KEY" in desktop.fails("join", world.remote)
+    assert "mistyped" in desktop.fails("join", world.remote, env={"JOURNAL_KEY": "abc"})
+    desktop.join(laptop)
+    assert [device["name"] for device in desktop.json("device", "list")] == ["desktop", "laptop"]
+
+
+def test_settings_are_checked_and_only_shared_ones_travel(world):
+    laptop, desktop = world.pair()
+    laptop.run("config", "budget", "5")
+    laptop.run("config", "timeout", "7")
+    world.sync()
+    assert (desktop.json("config", "budget"), desktop.json("config", "timeout")) == (5, 30)
+    assert desktop.json("config", "budget", env={"JOURNAL_BUDGET": "1.5"}) == 1.5
+    assert "a number" in laptop.fails("config", "budget", "lots")
+    assert "no setting" in laptop.fails("config", "colour", "red")
+
+
+def test_a_remotes_credentials_are_never_shown(laptop):
+    laptop.run("config", "remote", "https://me:" + "sesame12" + "@127.0.0.1:1/journal.git")
+    shown = laptop.run("status").out + laptop.run("config").out + laptop.fails("sync")
+    assert "sesame" not in shown
+
+
+def test_linked_projects_share_their_memories(laptop, shop):
+    fork = laptop.checkout("code/fork", "git@example.com:me/fork.git")
+    laptop.run("remember", "The shop opens at nine.", cwd=fork)
+    laptop.run("project", "link", "fork", cwd=shop)
+    assert [m["project"] for m in laptop.json("memories", cwd=shop)] == ["example.com/acme/shop"]
+    assert laptop.json("memories", cwd=fork) == laptop.json("memories", cwd=shop)
+
+
+@pytest.mark.parametrize(
+    "command",
+    "status proposals memories skills digests context timeline brief log config project device".split(),
+)
+def test_an_empty_journal_gives_one_json_value_and_a_word_for_a_person(laptop, command):
+    json.loads(laptop.run(command, "--json").out)
+    outcome = laptop.run(command)
+    assert (outcome.out + outcome.err).strip()
+
+
+def test_the_help_lists_every_command_with_the_main_five_first(laptop):
+    listed = re.findall(r"^  ([a-z]+)  +\S", laptop.run("--help").out, re.MULTILINE)
+    assert listed[:5] == ["init", "join", "status", "review", "search"]
+    assert listed == [name for section in SECTIONS.values() for name in section]
+    assert "--help" in laptop.fails("nonsense")
+
+
+def test_the_demo_runs_the_loop_and_leaves_nothing_behind(world, monkeypatch, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    device = world.device("laptop")
+    steps = re.split(r"\n\n(?=\d\. )", device.run("demo").out)
+    assert "frozen on Thursdays" in steps[2]
+    assert "linter" not in steps[2]
+    assert "skill:" in steps[4]
+    assert "linter" in steps[5]
+    assert max(step.count("\n") for step in steps) < 20
+    assert list(device.home.iterdir()) == list(scratch.iterdir()) == []
