@@ -91,7 +91,7 @@ def _line(
 
 
 def _touched(files: Sequence[str]) -> str:
-    named = ", ".join(one_line(name, 50) for name in files[:FILES_NAMED])
+    named = ", ".join(one_line("/".join(name.split("/")[-2:]), 50) for name in files[:FILES_NAMED])
     rest = len(files) - FILES_NAMED
     return named and f"touched {named}" + (f" and {counted(rest, 'more file')}" * (rest > 0))
 

@@ -46,7 +46,11 @@ def between(since: str | None = None, until: str | None = None, during: str | No
     first, last, within = (span(text) if text else Span() for text in (since, until, during))
     # `30d` has no end: until then means until 30 days ago.
     end = last.start if until and last.end == Span().end else last.end
-    return Span(max(first.start, within.start), min(end, within.end))
+    return overlap(Span(first.start, end), within)
+
+
+def overlap(first: Span, second: Span) -> Span:
+    return Span(max(first.start, second.start), min(first.end, second.end))
 
 
 def mentioned(question: str) -> tuple[str, str]:

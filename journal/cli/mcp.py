@@ -1,0 +1,14 @@
+"""mcp."""
+
+import click
+
+
+@click.command("mcp")
+def mcp_command() -> None:
+    """Serve the journal's tools to an agent, on stdin and stdout.
+
+    `journal init` registers this with Claude Code and Codex.
+    """
+    from journal.mcp_server import server
+
+    server().run()

@@ -1,0 +1,234 @@
+"""Finds past work from a question as people type it."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from journal import clock
+from journal.recall import search_index, search_query, when
+from journal.recall.filters import Filters
+from journal.recall.search_excerpts import Mark, Matcher
+from journal.recall.search_index import SEVERAL_PROJECTS
+from journal.recall.search_ranking import SHORTLIST, Scored, rank
+from journal.recall.withheld import Withheld
+from journal.store import cache
+from journal.text import one_line
+
+if TYPE_CHECKING:
+    from journal.projects import Checkout, Scope
+    from journal.store.journal import Journal
+
+RESULTS, STORY_RESULTS = 10, 25
+LONGEST_QUESTION = 2000
+TITLE_LIMIT = 100
+# A digest repeats its sessions, and a commit's title says less than the session behind it.
+WORTH = {"digest": 0.5, "activity": 0.8}
+STALE_WORTH, MENTIONED_TIME_WORTH = 0.5, 2.0
+# What scores under this share of the best result is noise.
+FLOOR, STORY_FLOOR = 0.1, 0.25
+
+
+class Result(NamedTuple):
+    id: str
+    kind: str  # memory, skill, session, digest or activity
+    type: str  # of a memory: fact, rule or instructions; of an activity row: its own kind
+    project: str | None
+    title: str
+    excerpt: str
+    highlights: list[Mark]  # in the excerpt
+    title_highlights: list[Mark]
+    session: str | None  # a memory's is the first that it was drawn from
+    sessions: list[str]
+    time: str
+    devices: list[str]
+    stale: bool
+
+
+class Answer(NamedTuple):
+    reading: str  # how the question was understood
+    loosened: list[str]
+    results: list[Result]
+    elsewhere: bool  # nothing is within the filters, but something is outside them
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"results": [result._asdict() for result in self.results]}
+
+
+def search(
+    journal: Journal,
+    question: str,
+    filters: Filters,
+    *,
+    raw: bool = False,
+    story: bool = False,
+    limit: int = 0,
+    checkout: Checkout | None = None,
+    progress: search_index.Progress | None = None,
+) -> Answer:
+    """Best first, or as a `story` oldest first. Staleness is judged in `checkout`."""
+    db = journal.db
+    search_index.prepare(db, raw=raw, progress=progress)
+    question = one_line(question[:LONGEST_QUESTION])
+    period, subject = when.mentioned(question)
+    with db:
+        db.execute("BEGIN")  # one snapshot, whatever the worker indexes meanwhile
+        terms, loosened = search_query.read(subject, search_query.Vocabulary(db, raw))
+        if period and search_query.is_empty(subject):
+            terms, loosened = [], []
+            filters = filters._replace(span=when.overlap(filters.span, when.span(period)))
+        literal = "" if period or search_query.has_words(question) else question
+        listing = bool(literal) or (not loosened and not terms and bool(period))
+        scope = _scope(db)
+
+        def find(filters: Filters) -> list[Scored]:
+            where, values = _conditions(filters, scope)
+            if listing:
+                return _newest(db, literal, raw, where, values)
+            return rank(db, terms, raw, where, values) if terms else []
+
+        scored = find(filters)
+        if not scored and any(term.required for term in terms):
+            terms, _ = search_query.read(
+                search_query.unquoted(subject), search_query.Vocabulary(db, raw)
+            )
+            loosened.append("nothing has the quoted words together, so they were tried apart")
+            scored = find(filters)
+        if scored and not any(each.whole for each in scored):
+            loosened.append("nothing has every word, so these have some")
+        shown = _Shown(db, Matcher(terms, literal), raw, scope)
+        ordered = _ordered(journal, checkout, scored, period, STORY_FLOOR if story else FLOOR)
+        found = shown.results(ordered, skip="digest" if story and not filters.kinds else "")
+        results = list(islice(found, limit or (STORY_RESULTS if story else RESULTS)))
+        elsewhere = not scored and filters != Filters() and bool(find(Filters()))
+    if story:
+        results.sort(key=lambda result: result.time)
+    words = literal or ", ".join(dict.fromkeys(t.typed for t in terms if t.weight == 1))
+    time = period and (f"from {period}" if listing else f"preferring {period}")
+    return Answer("; ".join(filter(None, (words, time, *loosened))), loosened, results, elsewhere)
+
+
+def _scope(db: sqlite3.Connection) -> Scope | None:
+    """None if no project is linked, which saves importing the views."""
+    if not db.execute("SELECT 1 FROM standing WHERE topic = 'link'").fetchone():
+        return None
+    from journal.store import views
+
+    return views.scope(db)
+
+
+def _conditions(filters: Filters, scope: Scope | None) -> tuple[str, dict[str, str]]:
+    project = filters.project
+    values = {
+        "projects": json.dumps(scope.identities(project) if scope and project else [project]),
+        "kinds": json.dumps(filters.kinds),
+        "device": json.dumps(filters.device),
+        "agent": json.dumps(filters.agent),
+        "start": filters.span.start,
+        "end": filters.span.end,
+        "today": clock.today(),
+    }
+    kinds = "(SELECT value FROM json_each(:kinds))"
+    asked = {
+        "(project IS NULL OR project IN (SELECT value FROM json_each(:projects)))": project,
+        f"(kind IN {kinds} OR type IN {kinds})": filters.kinds,
+        "instr(devices, :device)": filters.device,
+        "instr(agents, :agent)": filters.agent,
+    }
+    always = "end >= :start AND start < :end AND (expires = '' OR expires >= :today)"
+    return " AND ".join([always, *(sql for sql, given in asked.items() if given)]), values
+
+
+def _newest(
+    db: sqlite3.Connection, literal: str, raw: bool, where: str, values: dict[str, str]
+) -> list[Scored]:
+    """For a question with no word to look up: a time alone, or signs such as `=>`."""
+    holds = """(SELECT instr(json_extract(shown, '$.title'), :literal)
+                    OR instr(json_extract(shown, '$.text'), :literal)
+                FROM search_text WHERE rowid = row)"""
+    if raw:
+        holds += (
+            " OR EXISTS (SELECT 1 FROM turns WHERE session = subject AND instr(text, :literal))"
+        )
+    rows = db.execute(
+        f"""SELECT row, kind, end FROM search_documents WHERE {where}
+            AND (:literal = '' OR {holds}) ORDER BY row DESC LIMIT {SHORTLIST}""",
+        values | {"literal": literal},
+    )
+    return [Scored(row, kind, end, 1, True) for row, kind, end in rows]
+
+
+def _ordered(
+    journal: Journal, checkout: Checkout | None, scored: list[Scored], period: str, floor: float
+) -> list[tuple[int, bool]]:
+    """The documents' rows, best first, and whether each is stale."""
+    states: dict[int, str] = {}
+    items = [each.row for each in scored if each.kind in ("memory", "skill")]
+    if items and cache.get(journal.db, "verdicts"):
+        from journal.anchors import verdicts
+
+        known, query = verdicts.states(journal, checkout), "SELECT subject FROM search_documents"
+        for row in items:
+            (id,) = journal.db.execute(f"{query} WHERE row = ?", (row,)).fetchone()
+            states[row] = known.get(id, "")
+    start, end = when.span(period) if period else ("", "")
+
+    def worth(each: Scored) -> float:
+        timely = MENTIONED_TIME_WORTH if start <= each.end < end else 1
+        stale = STALE_WORTH if states.get(each.row) == "stale" else 1
+        return each.score * WORTH.get(each.kind, 1) * timely * stale
+
+    valid = [each for each in scored if states.get(each.row) != "invalidated"]
+    valid.sort(key=lambda each: (worth(each), each.end), reverse=True)
+    least = floor * max((each.score for each in valid), default=0)
+    return [(s.row, states.get(s.row) == "stale") for s in valid if s.whole or s.score >= least]
+
+
+class _Shown:
+    """Turns ranked documents into results."""
+
+    def __init__(
+        self, db: sqlite3.Connection, matcher: Matcher, raw: bool, scope: Scope | None
+    ) -> None:
+        self._db, self._matcher, self._raw, self._scope = db, matcher, raw, scope
+        self._withheld = Withheld(db)
+
+    def results(self, ordered: list[tuple[int, bool]], skip: str) -> Iterator[Result]:
+        for row, stale in ordered:
+            query = "SELECT shown FROM search_text WHERE rowid = ?"
+            document = json.loads(self._db.execute(query, (row,)).fetchone()[0])
+            if document["kind"] != skip and (result := self._result(document, stale)):
+                yield result
+
+    def _result(self, document: dict[str, Any], stale: bool) -> Result | None:
+        """None if all that matched is withheld."""
+        kind, sessions, project = document["kind"], document["sessions"], document["project"]
+        title, text = document["title"] or document["prompt"], document["text"]
+        passages = text.split("\n") if kind in ("session", "digest") else [text]
+        with_turns = self._raw and kind == "session"
+        if with_turns:
+            query = "SELECT text FROM turns WHERE session = ? ORDER BY time, part, position"
+            passages = [*(turn for (turn,) in self._db.execute(query, sessions)), *passages]
+        chosen = safe = [title, *self._matcher.likeliest(passages)]
+        if kind in ("session", "digest") and not with_turns:
+            safe = [self._withheld.scrub(each, sessions) for each in chosen]
+        excerpt = self._matcher.excerpt(safe[1:])
+        title = one_line(safe[0] or f"A {kind} on {document['devices'][0]}", TITLE_LIMIT)
+        marks, title_marks = self._matcher.marks(excerpt), self._matcher.marks(title)
+        if not marks and not title_marks and any(map(self._matcher.marks, {*chosen} - {*safe})):
+            return None
+        if project == SEVERAL_PROJECTS:
+            project = None
+        elif project and self._scope:
+            project = self._scope.canonical(project)
+        return Result(
+            *(document["id"], kind, document["type"], project, title, excerpt, marks, title_marks),
+            session=sessions[0] if sessions and kind != "digest" else None,
+            sessions=sessions,
+            time=document["start"],
+            devices=document["devices"],
+            stale=stale,
+        )

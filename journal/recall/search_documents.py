@@ -1,0 +1,98 @@
+"""What search can find: memories in force, sessions, digests and activity rows."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from journal.recall import when
+from journal.recall.search_index import SEVERAL_PROJECTS
+from journal.store import activity, views
+from journal.store.purges import session_id
+from journal.text import one_line
+
+
+class Document(NamedTuple):
+    id: str
+    kind: str
+    type: str  # a second kind that it answers to
+    project: str | None
+    sessions: list[str]  # the agents' own ids; a memory's in the order that they said it
+    devices: list[str]
+    agents: list[str]
+    start: str
+    end: str
+    title: str
+    text: str
+    cues: str = ""  # finds it, and is not shown
+    expires: str = ""
+    prompt: str = ""  # stands in for a missing title
+
+
+def sessions(db: sqlite3.Connection, named: list[str] | None) -> Iterator[tuple[str, Document]]:
+    """Each generator gives (the subject under which it is indexed, the document)."""
+    for s in reversed(views.sessions(db, named=named)):
+        root = s.path.removeprefix("~") + "/"
+        listed = {
+            "Files": [name.partition(root)[2] or name for name in s.files],
+            "Branch": [s.branch] if s.branch not in ("", "main", "master", "HEAD") else [],
+            "Skills": s.skills,
+            "Commits": s.commits,
+        }
+        lines = [views.summary(db, s.session), s.first_prompt]
+        lines += [f"{label}: {', '.join(names)}" for label, names in listed.items() if names]
+        document = Document(
+            *(session_id(s.session), "session", "", s.project, [s.session], [s.device], [s.agent]),
+            *(s.started_at, s.ended_at, s.title, "\n".join(filter(None, lines))),
+            cues=" ".join([_name(s.project), *(commit[:7] for commit in s.commits)]),
+            prompt=s.first_prompt,
+        )
+        yield s.session, document
+
+
+def memories(db: sqlite3.Connection) -> Iterator[tuple[str, Document]]:
+    agent_of = "SELECT agent FROM sessions WHERE session = ?"
+    for item in views.items(db, "active"):
+        times = [evidence.time for evidence in item.evidence] or [item.added]
+        # The quotes behind an edited memory hold the wording that was corrected.
+        quotes = [] if item.origin == "person" else [e.quote for e in item.evidence[-3:]]
+        document = Document(
+            *(item.id, "skill" if item.kind == "skill" else "memory", item.kind, item.project),
+            sessions=item.sessions,
+            devices=sorted({evidence.device for evidence in item.evidence}),
+            agents=sorted({row[0] for s in item.sessions for row in db.execute(agent_of, (s,))}),
+            start=min(times),
+            end=max(times),
+            title=item.title,
+            text=f"{item.description}\n{item.text}".strip(),
+            cues=" ".join([_name(item.project), *quotes, *(a.path for a in item.anchors)]),
+            expires=item.expires,
+        )
+        yield item.id, document
+
+
+def digests(db: sqlite3.Connection) -> Iterator[tuple[str, Document]]:
+    for d in reversed(views.digests(db)):
+        project = d.projects[0] if len(d.projects) == 1 else SEVERAL_PROJECTS
+        start = when.span(d.day).start
+        document = Document(
+            *(d.id, "digest", "", project, d.sessions, [d.device], [], start, start),
+            *(f"{d.day} on {d.device}", d.text),
+        )
+        yield d.id, document
+
+
+def activities(db: sqlite3.Connection, subjects: list[str]) -> Iterator[tuple[str, Document]]:
+    for subject, versions in activity.versions(db, subjects).items():
+        id, row = versions[-1]
+        if not row.withdrawn:
+            fields = [str(value) for value in row.fields.values() if isinstance(value, str | int)]
+            document = Document(
+                *(id[:10], "activity", row.type, row.project, [], [row.device], []),
+                *(row.time, row.time, one_line(row.title), f"{row.body}\n{row.url}".strip()),
+                cues=" ".join([_name(row.project), row.source, row.type, *fields]),
+            )
+            yield subject, document
+
+
+def _name(project: str | None) -> str:
+    return (project or "").rpartition("/")[2]
