@@ -16,7 +16,7 @@ from journal.text import one_line
 MARK = "<!-- Written by `journal export --book`, which replaces this file. -->"
 _SECTIONS = {"feedback": "Conventions", "project": "Facts", "reference": "Where things are"}
 _PERSONAL = re.compile(
-    r"\b(?:[Tt]he (?:user|person)(?:['’]s|(?: \w+ly| always| never)? (?:\w+s|\w+n't|can|will|would))"
+    r"\b(?:[Tt]he (?:user|person)(?:['’]s|(?: \w+ly| never)? (?:\w+s|\w+n't|can|will|would))"
     r"|[Mm][ye])(?![\w/-]|\.\w)|\bI[ '’]"
 )
 _CODE_OR_MARKUP = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)|([`<\[\\]|^[#>~+*=-])")

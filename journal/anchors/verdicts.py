@@ -60,6 +60,11 @@ def verdicts(journal: Journal, checkout: Checkout | None = None) -> dict[str, Ve
     return {id: decoder.decode(body) for id, body in _stored(journal, checkout, "body")}
 
 
+def verdict(journal: Journal, id: str, checkout: Checkout | None = None) -> Verdict | None:
+    rows = _stored(journal, checkout, "body", id)
+    return msgspec.json.decode(rows[-1][1], type=Verdict) if rows else None
+
+
 def stamp(journal: Journal) -> str | None:
     """Changes whenever a state does."""
     return cache.get(journal.db, "verdicts")
@@ -70,8 +75,11 @@ def watched(journal: Journal) -> dict[str, dict[str, int | None]]:
     return dict(json.loads(cache.get(journal.db, "verdicts-watch") or "{}"))
 
 
-def _stored(journal: Journal, checkout: Checkout | None, column: str) -> list[tuple[str, str]]:
+def _stored(
+    journal: Journal, checkout: Checkout | None, column: str, *id: str
+) -> list[tuple[str, str]]:
     if not stamp(journal):  # there is no table yet
         return []
-    query = f"SELECT item, {column} FROM verdicts WHERE root IN ('', ?) ORDER BY root"
-    return list(map(tuple, journal.db.execute(query, (checkout.root if checkout else "",))))
+    query = f"SELECT item, {column} FROM verdicts WHERE root IN ('', ?)"
+    query += " AND item = ?" * len(id) + " ORDER BY root"
+    return list(map(tuple, journal.db.execute(query, (checkout.root if checkout else "", *id))))

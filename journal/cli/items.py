@@ -1,8 +1,15 @@
 """How a memory, skill or proposal is shown."""
 
-from journal.cli.output import bold, dim, identifier, indented, say, styled
+from pathlib import Path
+
+from journal.anchors import verdicts
+from journal.anchors.verdicts import Outcome, Verdict
+from journal.cli import common
+from journal.cli.output import Styled, bold, dim, identifier, indented, say, styled
 from journal.files import Json
+from journal.projects import Checkout, Checkouts, work_tree
 from journal.proposals import queue
+from journal.store import views
 from journal.store.items import Item
 from journal.store.journal import Journal
 from journal.text import counted, one_line
@@ -10,7 +17,62 @@ from journal.text import counted, one_line
 QUOTES_SHOWN = 3
 
 
-def as_json(journal: Journal, item: Item, state: str = "unverified") -> Json:
+def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
+    """The verdicts for the current folder, brought up to date."""
+    from journal.anchors import verify
+
+    checkout = common.here(journal)
+    if checkout.root not in Checkouts(journal.home).known:
+        project, scope = common.project_of(journal, checkout), views.scope(journal.db)
+        memories = views.in_force(journal.db)
+        named = {i.project for i in memories} | {a.project for i in memories for a in i.anchors}
+        if named.intersection(scope.identities(project)):
+            from journal import passes
+
+            passes.enrol(journal, [checkout.root])
+    verify.refresh(journal, thorough=thorough)
+    return verdicts.verdicts(journal, checkout)
+
+
+def keep(journal: Journal, item: Item, was: Verdict | None) -> None:
+    """Keeping or rewording a memory vouches for it under the code as it is now."""
+    from journal.anchors import verify
+
+    if was:
+        verify.keep(journal, item, common.here(journal), was)
+
+
+def _verdict(journal: Journal, item: Item) -> Verdict:
+    # The root alone picks a checkout's verdicts, and finding it starts no process.
+    root = str(work_tree(Path.cwd()) or Path.cwd())
+    unchecked = [Outcome(anchor, "unverified") for anchor in item.anchors if anchor.path]
+    stored = verdicts.verdict(journal, item.id, Checkout(root, root, ""))
+    return stored or Verdict("unverified", unchecked)
+
+
+def mark(state: str) -> Styled:
+    return styled(
+        state, fg={"verified": "green", "stale": "yellow", "invalidated": "red"}.get(state)
+    )
+
+
+def _anchor_json(outcome: Outcome) -> Json:
+    pinned, now = outcome.anchor, outcome.now or outcome.anchor
+    return {
+        "project": pinned.project,
+        "path": now.path,
+        "symbol": now.symbol or None,
+        "lines": now.lines,
+        "mention": now.mention or None,
+        "commit": pinned.commit or None,
+        "hash": pinned.hash or None,
+        "state": outcome.state,
+        "reason": outcome.reason or None,
+    }
+
+
+def as_json(journal: Journal, item: Item) -> Json:
+    verdict = _verdict(journal, item)
     return {
         "id": item.id,
         "kind": item.proposal_kind,
@@ -19,7 +81,9 @@ def as_json(journal: Journal, item: Item, state: str = "unverified") -> Json:
         "title": item.title,
         "text": item.text,
         "description": item.description,
-        "state": state,
+        "state": verdict.state,
+        "reason": verdict.reason or None,
+        "anchors": [_anchor_json(outcome) for outcome in verdict.outcomes],
         "status": item.status,
         "origin": item.origin,
         "added": item.added,
@@ -64,6 +128,13 @@ def show(journal: Journal, item: Item, *, all_quotes: bool = False) -> None:
         say(indented(item.text))
     if item.held and item.status == "pending":
         say(styled(f"  Held because {item.held}.", fg="yellow"))
+    for outcome in _verdict(journal, item).outcomes:
+        place = verdicts.label(outcome.now or outcome.anchor)
+        place += f" of {outcome.anchor.project}" * (outcome.anchor.project != item.project)
+        state = mark(outcome.state) if item.status == "active" else ""
+        say(
+            dim(f"  anchored to {one_line(place)}"), state, outcome.reason and f"({outcome.reason})"
+        )
     if item.sessions:
         days = ", ".join(item.days if len(item.days) < 5 else [item.days[0], "…", item.days[-1]])
         say(dim(f"  {counted(len(item.sessions), 'session')} on {days}"))

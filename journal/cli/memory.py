@@ -3,6 +3,7 @@
 import click
 
 from journal import passes
+from journal.anchors import pins
 from journal.cli import common, deciding, items, purging
 from journal.cli.output import (
     bold,
@@ -17,7 +18,7 @@ from journal.cli.output import (
 )
 from journal.propagate import context, spread
 from journal.proposals import queue
-from journal.proposals.remember import remember
+from journal.proposals.remember import Author, remember
 from journal.store import forgetting, views
 from journal.store.items import Item, statement
 from journal.store.journal import Journal
@@ -41,12 +42,16 @@ def memories_command(everywhere: bool, project: str | None, as_json: bool) -> No
     """List the facts and rules in force."""
     journal = Journal.open()
     project = common.chosen_project(journal, everywhere, project)
+    states = {id: verdict.state for id, verdict in items.checked(journal).items()}
     found = context.ranked(views.in_force(journal.db, project))
+    found.sort(key=lambda i: (states.get(i.id) == "invalidated", states.get(i.id) == "stale"))
     if as_json:
         return emit([items.as_json(journal, item) for item in found])
     rows: dict[str, tuple[str, ...]] = {
         item.id: (dim(item.kind), statement(item.text)) for item in found
     }
+    if states.keys() & rows.keys():
+        rows = {id: (row[0], items.mark(states.get(id, "")), row[1]) for id, row in rows.items()}
     where = "yet" if everywhere else "here yet (`--all` looks at every project)"
     return _list(found, rows, f"No memories {where}. `journal remember TEXT` adds one.")
 
@@ -78,6 +83,7 @@ def context_command(project: str | None, as_json: bool) -> None:
     journal = Journal.open()
     checkout = common.checkout_of(journal, project) if project else common.here(journal)
     name = common.project_of(journal, checkout)
+    items.checked(journal)
     told = spread.context_for(journal, checkout)
     if as_json:
         sizes = {"tokens": tokens(told.text), "left_out": told.left_out}
@@ -92,16 +98,31 @@ def context_command(project: str | None, as_json: bool) -> None:
 @click.argument("text", nargs=-1, required=True)
 @click.option("--global", "everywhere", is_flag=True, help="It holds in every project.")
 @click.option("--project", metavar="NAME", help="It is about this project instead.")
+@click.option(
+    "--anchor",
+    "places",
+    metavar="PATH[#SYMBOL]",
+    multiple=True,
+    help="It describes this file, symbol or PATH:LINES, in any project's checkout.",
+)
 @json_option
 def remember_command(
-    text: tuple[str, ...], everywhere: bool, project: str | None, as_json: bool
+    text: tuple[str, ...],
+    everywhere: bool,
+    project: str | None,
+    places: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Add a memory. One that directs the assistant becomes a proposal."""
     journal = common.open_to_decide()
+    anchored = [pins.parse(journal, place) for place in dict.fromkeys(places)]
+    passes.enrol(journal, [checkout.root for _, checkout in anchored])
     if not project:
         passes.enrol(journal, [common.here(journal).root])
     project = common.chosen_project(journal, everywhere, project)
-    item = remember(journal, " ".join(text), project, "agent" if in_agent() else "person")
+    by: Author = "agent" if in_agent() else "person"
+    item = remember(journal, " ".join(text), project, by, anchors=[a for a, _ in anchored])
+    items.checked(journal)
     if as_json:
         emit(items.as_json(journal, item))
     elif item.status == "active":

@@ -1,4 +1,4 @@
-"""review: the queue one key at a time, then the facts that applied by themselves."""
+"""review: proposals and outgrown memories, one key at a time, then the new facts."""
 
 import sys
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ import click
 from msgspec.structs import replace
 
 from journal import clock, files
+from journal.anchors.verdicts import Verdict
 from journal.cli import common, deciding, items
 from journal.cli.output import bold, dim, identifier, say, table, warn
 from journal.errors import JournalError
@@ -27,7 +28,7 @@ class _Quit(Exception):
 @click.command("review")
 @common.project_options
 def review_command(everywhere: bool, project: str | None) -> None:
-    """Decide the proposals, one key at a time."""
+    """Decide proposals and outgrown memories, one key at a time."""
     journal = common.open_to_decide()
     project = project and common.find_project(journal, project)
     waiting = queue.pending(journal, project)
@@ -38,8 +39,9 @@ def review_command(everywhere: bool, project: str | None) -> None:
                     say(dim(f"Proposal {number} of {len(waiting)}"))
                     _decide(journal, item)
                     say()
-        if not waiting:
-            say("No proposals are waiting.")
+            if not waiting:
+                say("No proposals are waiting.")
+            _outgrown(journal, project)
         _new_facts(journal, project)
     finally:
         common.pass_on(journal)
@@ -80,6 +82,34 @@ def _decide(journal: Journal, item: Item) -> None:
                 elif key == "s":
                     queue.skip(journal, [item])
                 return
+        except JournalError as error:
+            warn(str(error))
+
+
+def _outgrown(journal: Journal, project: str | None) -> None:
+    found = items.checked(journal)
+    doubted = {id: v for id, v in found.items() if v.state in ("stale", "invalidated")}
+    memories = [item for item in views.in_force(journal.db, project) if item.id in doubted]
+    for number, item in enumerate(memories, 1):
+        say(dim(f"The code has changed under memory {number} of {len(memories)}"))
+        _reconsider(journal, item, doubted[item.id])
+        say()
+
+
+def _reconsider(journal: Journal, item: Item, verdict: Verdict) -> None:
+    while True:
+        items.show(journal, item)
+        key = _key({"k": "keep", "e": "edit", "f": "forget"})
+        try:
+            if key == "k":
+                items.keep(journal, item, verdict)
+            elif key == "f":
+                queue.forget(journal, [item.id])
+            elif key == "e":
+                if (edited := deciding.edit_in_editor(journal, item)) is item:
+                    continue
+                items.keep(journal, edited, verdict)
+            return
         except JournalError as error:
             warn(str(error))
 

@@ -1,0 +1,229 @@
+"""One checkout's files and history. Git is asked only when needed, and each question once."""
+
+import hashlib
+import os
+import re
+import stat
+import subprocess
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from journal import files, git
+from journal.anchors import manifests
+from journal.anchors.spans import Source
+from journal.errors import JournalError
+from journal.projects import Checkout, Checkouts, Scope, git_folder
+
+LARGEST_TEXT = 2_000_000
+MOST_COMMITS = 20_000
+MOST_FILES = 2_000  # walked outside git
+MOST_MANIFESTS = 50
+# A checkout's own settings must neither run a program nor fetch a missing object.
+_QUIET = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
+
+
+def modified(path: str | Path) -> int | None:
+    """As `hook.py` reads it."""
+    try:
+        return os.stat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return None
+
+
+def seconds(time: str) -> float:
+    return datetime.fromisoformat(time).timestamp()
+
+
+def _source(path: str, data: bytes) -> Source:
+    binary = b"\0" in data[:8000] and files.encoding_of(data) == "utf-8-sig"
+    if binary or len(data) > LARGEST_TEXT:
+        return Source(path, hashlib.sha256(data).hexdigest())
+    return Source(path, files.decode(data))
+
+
+class Tree:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout, self.root = checkout, Path(checkout.root)
+        self.is_git = os.path.exists(self.root / ".git")
+        self._answers: dict[tuple[str, ...], str | None] = {}
+        self._sources: dict[tuple[str, str], Source | None] = {}
+        self._objects: subprocess.Popen[bytes] | None = None
+
+    def close(self) -> None:
+        if self._objects:
+            with suppress(OSError):
+                self._objects.communicate()
+            self._objects = None
+
+    def read(self, path: str, commit: str = "") -> Source | None:
+        """A file at a commit, or in the work tree. Raises OSError if it is there but unreadable."""
+        if (path, commit) not in self._sources:
+            data = None
+            if is_inside(path):
+                data = self._object(f"{commit}:{path}", "blob") if commit else self._file(path)
+            self._sources[path, commit] = None if data is None else _source(path, data)
+        return self._sources[path, commit]
+
+    def _file(self, path: str) -> bytes | None:
+        real = Path(os.path.realpath(self.root / path))
+        try:
+            if real.is_relative_to(self.root) and stat.S_ISREG(real.stat().st_mode):
+                return real.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        return None
+
+    def _object(self, name: str, kind: str) -> bytes | None:
+        if not self.is_git or not re.match(r"(?:[0-9a-f]{7,64}|HEAD)(?::|$)", name):
+            return None
+        if not self._objects:
+            try:
+                self._objects = subprocess.Popen(
+                    ["git", "-C", self.root, *self._options, "cat-file", "--batch"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env=git.environment(),
+                )
+            except FileNotFoundError:
+                raise JournalError(git.MISSING) from None
+        asking, answers = self._objects.stdin, self._objects.stdout
+        assert asking and answers
+        with suppress(BrokenPipeError):
+            asking.write(f"{name}\n".encode())
+            asking.flush()
+        if not (line := answers.readline()):  # a partial clone's git ends on a missing object
+            self.close()
+        header = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", line)
+        data = answers.read(int(header[2]) + 1)[:-1] if header else None
+        return data if header and header[1].decode() == kind else None
+
+    @cached_property
+    def _options(self) -> list[str]:
+        # Naming the git folder also works in a checkout that another user owns.
+        return [*_QUIET, "--literal-pathspecs", f"--git-dir={self.root / '.git'}"]
+
+    def ask(self, *arguments: str) -> str:
+        if self.is_git and arguments not in self._answers:
+            self._answers[arguments] = git.ask(self.root, *self._options, *arguments)
+        return self._answers.get(arguments) or ""
+
+    @property
+    def head(self) -> str:
+        return self.ask("rev-parse", "--verify", "-q", "HEAD").strip()
+
+    @property
+    def branch(self) -> str:
+        return self.ask("symbolic-ref", "-q", "HEAD").strip() or self.head
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.is_git and (git_folder(self.root) / "shallow").exists()
+
+    def has(self, commit: str) -> bool:
+        return self._object(commit, "commit") is not None
+
+    def log(self, *arguments: str) -> list[tuple[int, str]]:
+        """(time, commit), newest first."""
+        lines = self.ask("log", f"-{MOST_COMMITS}", "--format=%ct %H", *arguments).splitlines()
+        return [(int(time), commit) for time, commit in map(str.split, lines)]
+
+    def shared_with(self, commit: str) -> str:
+        """The last commit that is in the history of both this one and HEAD."""
+        if commit in self._ancestors:
+            return commit
+        return self.ask("merge-base", commit, "HEAD").strip() if self.has(commit) else ""
+
+    @cached_property
+    def _ancestors(self) -> set[str]:
+        return {commit for _, commit in self.log("HEAD", "--")}
+
+    def changes(self, commit: str) -> dict[str, str]:
+        """The files that differ from a commit now, each with the name that it had then."""
+        fields = iter(self.ask("diff", "-z", "-M", "--name-status", commit, "--").split("\0")[:-1])
+        found = {}
+        for status in fields:
+            old = next(fields)
+            new = next(fields) if status[0] in "RC" else old
+            if status[0] != "D":
+                found[new] = old
+        return found
+
+    def paths(self, commit: str = "") -> list[str]:
+        if commit:
+            return self.ask("ls-tree", "-rz", "--name-only", commit).split("\0")[:-1]
+        return [*self.ask("ls-files", "-z").split("\0")[:-1], *self.untracked]
+
+    @cached_property
+    def untracked(self) -> list[str]:
+        if self.is_git:
+            return self.ask("ls-files", "-zo", "--exclude-standard").split("\0")[:-1]
+        found: list[str] = []
+        for walked, (folder, folders, names) in enumerate(os.walk(self.root)):
+            folders[:] = sorted(f for f in folders if f[0] != "." and f != "node_modules")
+            if ".git" in names or os.path.isdir(os.path.join(folder, ".git")):
+                folders.clear()  # another project
+                continue
+            found += [Path(folder, name).relative_to(self.root).as_posix() for name in names]
+            if walked + len(found) > MOST_FILES:
+                break
+        return found
+
+    def manifests(self, commit: str = "") -> list[str]:
+        found = filter(manifests.is_manifest, self.paths(commit))
+        return sorted(found, key=lambda path: (path.count("/"), path))[:MOST_MANIFESTS]
+
+    @cached_property
+    def position(self) -> dict[str, int | None]:
+        """The files that git rewrites when HEAD moves or commits arrive, with their times."""
+        own = self.root / ".git"
+        if not self.is_git:
+            return {str(own): None}
+        if own.is_file():
+            own = self.root / files.read_text(own).removeprefix("gitdir:").strip()
+        shared = git_folder(self.root)
+        paths = [own / "HEAD", own / "FETCH_HEAD", shared / "shallow", shared / "packed-refs"]
+        paths += [own / "reftable/tables.list", own / "logs/HEAD"]
+        return {str(path): modified(path) for path in paths} | self._branch_file(own, shared)
+
+    def _branch_file(self, own: Path, shared: Path) -> dict[str, int | None]:
+        with suppress(OSError):
+            if (head := files.read_text(own / "HEAD")).startswith("ref:"):
+                path = shared / head.removeprefix("ref:").strip()
+                return {str(path): modified(path)}
+        return {}
+
+
+def is_inside(path: str) -> bool:
+    """Anchors also arrive from other tools' files, and must not lead out of the checkout."""
+    parts = re.split(r"[/\\]", path)
+    return path.isprintable() and not {"", ".", "..", ".git"}.intersection(parts)
+
+
+class Trees:
+    """The checkouts on this device that are not left out, by project, the main one first."""
+
+    def __init__(self, checkouts: Checkouts, scope: Scope) -> None:
+        self.scope = scope
+        present = [c for c in checkouts.present() if not scope.leaves_out(*c.names)]
+        self.all = [Tree(c) for c in sorted(present, key=lambda c: c.root != c.main)]
+        self._by_project: dict[str, list[Tree]] = {}
+        for tree in self.all:
+            self._by_project.setdefault(scope.canonical(tree.checkout.project), []).append(tree)
+
+    def __enter__(self) -> "Trees":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for tree in self.all:
+            tree.close()
+
+    def of(self, project: str) -> list[Tree]:
+        return self._by_project.get(self.scope.canonical(project), [])
+
+    def choose(self, project: str, root: str = "") -> Tree | None:
+        """The checkout at `root` if it is this project's, else the project's main one."""
+        trees = self.of(project)
+        return next((t for t in trees if t.checkout.root == root), trees[0] if trees else None)

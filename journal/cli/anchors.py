@@ -1,0 +1,191 @@
+"""verify and seed."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from journal import passes, settings
+from journal.anchors import verdicts
+from journal.anchors.tree import Tree
+from journal.anchors.verdicts import BEST_FIRST
+from journal.cli import common, items
+from journal.cli.loop import AWAITING_ANSWERS
+from journal.cli.output import dim, emit, identifier, json_option, say, table, warn
+from journal.consolidate import documents, recheck, run
+from journal.consolidate.models.answers import Answers
+from journal.consolidate.models.base import Model
+from journal.consolidate.seed import Seeding
+from journal.errors import JournalError
+from journal.projects import Checkout, Checkouts, portable, work_tree
+from journal.store import views
+from journal.store.items import statement
+from journal.store.journal import Journal
+from journal.text import counted, one_line
+
+MOST_DOCUMENTS = 30
+
+
+def _model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    model = click.option("--model", metavar="M", help="Use this model instead of the one set.")
+    answers = click.option(
+        "--answers",
+        type=click.Path(path_type=Path),
+        metavar="DIR",
+        help="Be the model, as with `consolidate --answers`.",
+    )
+    return model(answers(command))
+
+
+def _model(journal: Journal, name: str | None, answers: Path | None) -> Model | None:
+    if name and answers:
+        raise click.UsageError("give --model or --answers, not both")
+    if answers:
+        return Answers(answers.absolute())
+    return run.chosen_model(journal, settings.parse("model", name, "--model") if name else "")
+
+
+def _conclude(report: run.Report, answers: Path | None, as_json: bool) -> int:
+    if report.usd and not as_json:
+        say(dim(f"{counted(report.calls, 'call')}, ${report.usd:.2f}."))
+    if report.waiting:
+        warn(report.waiting)
+    if not report.awaiting:
+        if report.problem:
+            raise JournalError(report.problem)
+        return 0
+    if report.problem:
+        warn(report.problem)
+    if not as_json:
+        say(f"{counted(report.awaiting, 'request')} open in {answers}. Answer each")
+        say("NAME.request.json in NAME.answer.json, then run this again.")
+    return AWAITING_ANSWERS
+
+
+@click.command("verify")
+@common.project_options
+@click.option("--recheck", "again", is_flag=True, help="Ask the model about each stale memory.")
+@_model_options
+@json_option
+def verify_command(
+    everywhere: bool,
+    project: str | None,
+    again: bool,
+    model: str | None,
+    answers: Path | None,
+    as_json: bool,
+) -> int:
+    """Check memories against the code that they describe."""
+    if (model or answers) and not again:
+        raise click.UsageError("--model and --answers go with --recheck")
+    journal = common.open_to_decide() if again else Journal.open()
+    chosen = _model(journal, model, answers) if again else None
+    if again and not chosen:
+        raise JournalError("--recheck needs a model; give --model, or decide in `journal review`")
+    project, report = common.chosen_project(journal, everywhere, project), run.Report("")
+    found = items.checked(journal, thorough=True)
+    memories = [item for item in views.in_force(journal.db, project) if item.id in found]
+    asked: dict[str, recheck.Rechecked] = {}
+    if chosen:
+        stale = [(item, found[item.id]) for item in memories if found[item.id].state == "stale"]
+        done = recheck.recheck(journal, chosen, report, stale, common.here(journal))
+        asked, found = {each.id: each for each in done}, items.checked(journal)
+    common.pass_on(journal) if asked else passes.spread(journal, thorough=False)
+    memories.sort(key=lambda item: BEST_FIRST.index(found[item.id].state))
+    if as_json:
+        rechecks = {id: asdict(each) for id, each in asked.items()}
+        emit([items.as_json(journal, i) | {"recheck": rechecks.get(i.id)} for i in memories])
+        return _conclude(report, answers, as_json)
+    for item in memories:
+        verdict = found[item.id]
+        if verdict.state != "verified" or verdict.reason or item.id in asked:
+            say(identifier(item.id), items.mark(verdict.state), one_line(statement(item.text), 110))
+            reasons = [outcome.reason for outcome in verdict.outcomes]
+            reasons += [f"rechecked: {asked[item.id].reason}"] if item.id in asked else []
+            table([(dim(reason),) for reason in dict.fromkeys(reasons) if reason], "    ")
+    _summarise(Counter(found[item.id].state for item in memories))
+    return _conclude(report, answers, as_json)
+
+
+def _summarise(counts: Counter[verdicts.State]) -> None:
+    if not counts:
+        return say("No memory here is anchored to code. `journal remember --anchor` makes one.")
+    total = counted(counts.total(), "anchored memory", "anchored memories")
+    say(f"{total}: {', '.join(f'{number:,} {state}' for state, number in counts.items())}.")
+    if counts["stale"] or counts["invalidated"]:
+        say("`journal review` lets you keep, edit or forget what the code has outgrown.")
+    return None
+
+
+@click.command("seed")
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--global", "everywhere", is_flag=True, help="The notes hold in every project.")
+@click.option("--project", metavar="NAME", help="For this project instead.")
+@_model_options
+@json_option
+def seed_command(
+    paths: tuple[Path, ...],
+    everywhere: bool,
+    project: str | None,
+    model: str | None,
+    answers: Path | None,
+    as_json: bool,
+) -> int:
+    """Propose memories from the documentation, or from notes."""
+    if everywhere and (project or not paths):
+        raise click.UsageError("--global goes with named files, and without --project")
+    journal = common.open_to_decide()
+    chosen = _model(journal, model, answers)
+    checkout = common.checkout_of(journal, project) if project else common.here(journal)
+    _admit(journal, checkout)
+    read = [documents.read(path, _tree_of(journal, path, checkout)) for path in paths]
+    read = read or _documentation(checkout)
+    report = run.Report(chosen.name if chosen else "offline")
+    name = None if everywhere else common.project_of(journal, checkout)
+    seeding = Seeding(journal, name, portable(checkout.root) if checkout.root else "", report)
+    try:
+        seeding.with_model(read, chosen) if chosen else seeding.offline(read, named=bool(paths))
+    finally:
+        common.pass_on(journal)
+    if as_json:
+        emit([items.as_json(journal, item) for item in seeding.proposed])
+    elif seeding.proposed or not report.awaiting:
+        table([(identifier(item.id), one_line(item.text, 110)) for item in seeding.proposed])
+        new = counted(len(seeding.proposed), "new proposal")
+        known = f", {seeding.repeated:,} known or turned down before" if seeding.repeated else ""
+        hint = " Decide with `journal review`." if seeding.proposed else ""
+        say(f"{counted(len(read), 'document')} ({report.model}): {new}{known}.{hint}")
+    return _conclude(report, answers, as_json)
+
+
+def _admit(journal: Journal, checkout: Checkout) -> None:
+    if views.scope(journal.db).leaves_out(*checkout.names):
+        raise JournalError(f"{checkout.project} is ignored; see `journal project list`")
+    passes.enrol(journal, filter(None, [checkout.root]))
+
+
+def _tree_of(journal: Journal, path: Path, current: Checkout) -> Tree | None:
+    """Loose notes get no anchor: throwing them away must not retire what was taken from them."""
+    folder = path.resolve().parent
+    checkout = Checkouts(journal.home).locate(folder)
+    if views.scope(journal.db).ignores(*checkout.names):
+        raise JournalError(f"{checkout.project} is ignored; see `journal project list`")
+    if work_tree(folder):
+        _admit(journal, checkout)
+        return Tree(checkout)
+    at_home = current.root in ("", str(Path.home().resolve()))
+    return Tree(current) if not at_home and folder.is_relative_to(current.root) else None
+
+
+def _documentation(checkout: Checkout) -> list[documents.Document]:
+    if not checkout.root:
+        raise JournalError(f"{checkout.project} has no checkout here; run this in one")
+    found = documents.of_project(Tree(checkout))
+    if not found:
+        raise JournalError(f"no documentation was found in {checkout.root}; name the files to read")
+    if len(found) > MOST_DOCUMENTS:
+        warn(f"reading {MOST_DOCUMENTS} of {len(found):,} documents; name any others to read them")
+    return found[:MOST_DOCUMENTS]

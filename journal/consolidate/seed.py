@@ -1,0 +1,150 @@
+"""Proposing memories from documents. Nobody said them in a session, so all wait for review."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from journal import clock
+from journal.anchors import pins
+from journal.consolidate import asking, documents, errands
+from journal.consolidate.check import QUOTE_LONGEST
+from journal.consolidate.documents import Document
+from journal.consolidate.known import Known
+from journal.consolidate.models.base import Model
+from journal.consolidate.run import Report
+from journal.proposals.directive import directs_assistant
+from journal.proposals.likeness import repeats
+from journal.proposals.wording import TEXT_LIMIT, title_of
+from journal.redact import redact
+from journal.store import views
+from journal.store.items import Item, item_id
+from journal.store.journal import Journal
+from journal.store.records import Anchor, Evidence, Finding, Origin, Result
+from journal.text import folded, one_line, short_id
+
+PART_CHARACTERS = 24_000
+MOST_OFFLINE = 8  # from a document that the person did not name
+NEIGHBOURS = 20
+
+
+class Suggestion(Struct):
+    kind: Literal["fact", "rule"]
+    title: str
+    text: str
+    quote: str
+    reference: bool = False
+
+
+class Suggestions(Struct):
+    memories: list[Suggestion]
+
+
+class Seeding:
+    def __init__(self, journal: Journal, project: str | None, path: str, report: Report) -> None:
+        self._journal, self._project, self._path, self._report = journal, project, path, report
+        self._items = views.items(journal.db, project=project)
+        self._known = Known(self._items)
+        self._quoted = {
+            folded(e.quote) for item in self._items for e in item.evidence if e.role == "document"
+        }
+        self.proposed: list[Item] = []
+        self.repeated = 0
+
+    def offline(self, chosen: Sequence[Document], *, named: bool) -> None:
+        for document in chosen:
+            found = sorted(document.statements(), key=lambda s: -documents.specificity(s[0]))
+            if not named:
+                found = [s for s in found[:MOST_OFFLINE] if documents.specificity(s[0])]
+            plain = [Suggestion("fact", "", t, q) for t, q in found if redact(q) == q]
+            self._store(document, plain, "offline")
+
+    def with_model(self, chosen: Sequence[Document], model: Model) -> None:
+        """A part that a model has read, on any device, is not paid for again."""
+        requests = []
+        for document in chosen:
+            for part in _parts(redact(document.source.text)):
+                subject = short_id("seed", self._project or "", part, length=16)
+                if not views.records(self._journal.db, Result, subject=subject):
+                    shown = {"document": redact(document.name), "text": part}
+                    input = json.dumps(shown, indent=1, ensure_ascii=False)
+                    request = asking.request("seed", input, Suggestions)
+                    requests.append(((document, subject), request))
+        asked = errands.answers(self._journal, model, self._report, requests, Suggestions)
+        for (document, subject), answer in asked:
+            self._store(document, answer.memories, "model", subject)
+
+    def _store(
+        self, document: Document, found: Iterable[Suggestion], origin: Origin, subject: str = ""
+    ) -> None:
+        findings = []
+        for finding in filter(None, (self._checked(document, each, origin) for each in found)):
+            if self._is_repeat(finding):
+                self.repeated += 1
+            else:
+                self._known.learn(finding)
+                findings.append(finding)
+        if not (findings or subject):
+            return
+        result = Result(
+            time=clock.stamp(),
+            device=self._journal.device,
+            project=self._project,
+            path=self._path,
+            subject=subject,
+            origin=origin,
+            run=self._report.run,
+            day=clock.today(),
+            model=self._report.model,
+            findings=findings,
+        )
+        self._journal.add([result])
+        self.proposed += filter(None, (views.item(self._journal.db, f.id) for f in findings))
+
+    def _checked(self, document: Document, found: Suggestion, origin: Origin) -> Finding | None:
+        text, lines = one_line(found.text), document.locate(found.quote)
+        if not text or len(text) > TEXT_LIMIT or not lines:
+            return None
+        title = title_of(text, "" if directs_assistant(found.title) else found.title)
+        kind = "rule" if directs_assistant(text) else found.kind
+        anchors: list[Anchor] = []
+        if tree := document.tree:
+            project = tree.checkout.project
+            lead = Anchor(project=project, path="", lines=lines, commit=tree.head)
+            anchors += filter(None, [document.source.at(lead)])
+            anchors += pins.mentions_now(text, project, tree) if kind == "fact" else []
+        quote = one_line(found.quote, QUOTE_LONGEST)
+        return Finding(
+            id=item_id(kind, self._project, text),
+            kind=kind,
+            origin=origin,
+            project=self._project,
+            title=title,
+            text=text,
+            reference=found.reference,
+            anchors=anchors,
+            evidence=[
+                Evidence(quote=quote, time=clock.stamp(), day=clock.today(), role="document")
+            ],
+            held=f"it comes from {one_line(redact(document.name))}",
+        )
+
+    def _is_repeat(self, finding: Finding) -> bool:
+        """Of anything known, waiting or turned down, in these words or from the same passage."""
+        quote = folded(finding.evidence[0].quote).strip("….")
+        near = self._known.related(finding, NEIGHBOURS)
+        return (
+            bool(self._known.get(finding.id))
+            or any(quote in earlier or earlier.strip("….") in quote for earlier in self._quoted)
+            or any(repeats(finding.text, item.text) for item in near)
+        )
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Cut between paragraphs where there are any."""
+    while text.strip():
+        cut = text.rfind("\n\n", PART_CHARACTERS // 2, PART_CHARACTERS)
+        cut = PART_CHARACTERS if cut < 0 or len(text) <= PART_CHARACTERS else cut
+        yield text[:cut]
+        text = text[cut:]
