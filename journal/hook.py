@@ -28,8 +28,38 @@ def main() -> None:
         return
     if event == "SessionStart":
         start(home, payload)
-    else:
-        notify(home, payload)
+        return
+    if event == "SessionEnd":
+        load_package()
+        from journal import hook_sessions
+
+        hook_sessions.end(home, payload)
+    notify(home, payload)
+    if event == "Stop" and switched_on(home, "baton"):
+        load_package()
+        from journal import hook_baton
+
+        sys.stdout.write(hook_baton.ask(home, payload))
+    elif event == "PreCompact" and is_claude(payload):
+        load_package()
+        from journal import hook_handoffs
+
+        sys.stdout.buffer.write(hook_handoffs.before_compaction(home, payload).encode())
+
+
+def load_package() -> None:
+    """Make the `hook_*` modules importable, and this one to them without running it again."""
+    sys.modules.setdefault("journal.hook", sys.modules[__name__])
+    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+
+
+def setting(home: str, name: str) -> str:
+    value = os.environ.get(f"JOURNAL_{name.upper()}")
+    return (value or str(read_object(f"{home}/settings.json").get(name) or "")).strip()
+
+
+def switched_on(home: str, name: str) -> bool:
+    return setting(home, name).lower() in ("on", "true", "yes", "1")
 
 
 def field(payload: Payload, name: str) -> str:
@@ -65,11 +95,22 @@ def start(home: str, payload: Payload) -> None:
     cwd = os.path.realpath(field(payload, "cwd").replace("\0", "") or ".")
     if not payload.get("transcript_path") and os.path.basename(cwd) == "memories":
         return  # Codex's own memory agent
-    root = work_tree(cwd)
+    root, deadline = work_tree(cwd), time.monotonic() + START_WAIT
     prepared = read_prepared(home, root)
-    if not is_fresh(home, root, prepared):
-        wait_for(spawn(home, "start", cwd))
+    handoffs = f"{home}/handoffs/{prepared_name(root)}"
+    # Another device may have had a waiting handoff since the last sync, however recent that is.
+    if not is_fresh(home, root, prepared) or (prepared.get("fresh") and os.path.exists(handoffs)):
+        for_brief = START_WAIT / 2 if payload.get("source") == "compact" else 0
+        wait_for(spawn(home, "start", cwd), deadline - for_brief)
         prepared = read_prepared(home, root) or read_prepared(home, "")
+    text, carried = field(prepared, "text"), ""
+    load_package()
+    from journal import hook_sessions
+
+    if hook_sessions.begin(home, payload, root) or os.path.exists(handoffs):
+        from journal import hook_handoffs
+
+        text, carried = hook_handoffs.at_start(home, payload, root, text, deadline)
     failure = notify(home, payload)
     messages = []
     # Nobody sees the message in a headless run, so it is kept for a session that they attend.
@@ -77,8 +118,9 @@ def start(home: str, payload: Payload) -> None:
         messages = [f"journal: {line}" for line in due_problems(home) or [failure] if line]
         if (notice := field(prepared, "notice")) and first_today(home):
             messages.append(notice)
+        messages += [carried] if carried else []
     specific: Payload = {"hookEventName": "SessionStart"}
-    if text := field(prepared, "text"):
+    if text:
         specific["additionalContext"] = text
     if is_claude(payload):  # Codex rejects keys that it does not know
         specific["reloadSkills"] = True
@@ -96,14 +138,15 @@ def work_tree(cwd: str) -> str:
     return folder
 
 
-def read_prepared(home: str, root: str) -> Payload:
+def prepared_name(root: str) -> str:
     import zlib
 
-    try:
-        prepared = json.loads(read(f"{home}/context/{zlib.crc32(os.fsencode(root)):08x}.json"))
-    except ValueError:
-        return {}
-    return prepared if isinstance(prepared, dict) and prepared.get("root") == root else {}
+    return f"{zlib.crc32(os.fsencode(root)):08x}.json"
+
+
+def read_prepared(home: str, root: str) -> Payload:
+    prepared = read_object(f"{home}/context/{prepared_name(root)}")
+    return prepared if prepared.get("root") == root else {}
 
 
 def is_fresh(home: str, root: str, prepared: Payload) -> bool:
@@ -175,8 +218,7 @@ def spawn(home: str, *arguments: str) -> int:
     ).pid
 
 
-def wait_for(pid: int) -> None:
-    deadline = time.monotonic() + START_WAIT
+def wait_for(pid: int, deadline: float) -> None:
     while time.monotonic() < deadline:
         if sys.platform != "win32" and os.waitpid(pid, os.WNOHANG)[0]:
             return
@@ -196,6 +238,15 @@ def read(path: str) -> str:
             return file.read().decode(errors="replace")
     except OSError:
         return ""
+
+
+def read_object(path: str) -> Payload:
+    try:
+        with open(path, "rb") as file:
+            value = json.loads(file.read())
+    except (OSError, ValueError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def write(path: str, text: str) -> None:

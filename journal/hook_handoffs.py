@@ -1,0 +1,253 @@
+"""What the hook passes on from an earlier context. Standard library only."""
+
+import os
+import sys
+import time
+
+from journal import hook_sessions as sessions
+from journal.hook import (
+    Payload,
+    field,
+    is_claude,
+    notify,
+    prepared_name,
+    read,
+    read_object,
+    report,
+    switched_on,
+)
+
+CLIENT_LIMIT = 10_000
+RECENT_SECONDS = 18 * 3600
+COMPACT_WAIT = 5.0
+MOST_NAMED = 5
+SMALLEST_BRIEF = 1_000
+# A transcript that holds none of these holds no conversation: a `/clear` alone leaves one.
+CONVERSATION = (b'"assistant"', b'"promptSource"', b'"UserMessage"')
+
+
+def at_start(home: str, payload: Payload, root: str, text: str, deadline: float) -> tuple[str, str]:
+    """The session's text with what is carried over, and a message for the person."""
+    start = _Start(home, payload, root, text, deadline)
+    try:
+        start.pass_on()
+    except (LookupError, TypeError, OSError):  # the session still gets its memories
+        report(home, "a handoff could not be delivered; `journal handoff take` prints it")
+    if start.claimed:  # other devices must hear of it before they deliver it too
+        notify(home, {"hook_event_name": "PushNow"})
+    return start.text, start.message
+
+
+class _Start:
+    def __init__(self, home: str, payload: Payload, root: str, text: str, deadline: float) -> None:
+        self.text, self.message, self.claimed = text, "", False
+        self._home, self._payload, self._root, self._deadline = home, payload, root, deadline
+        self._session = field(payload, "session_id")
+        self._command = read(f"{home}/state/command") or "journal"
+
+    def pass_on(self) -> None:
+        source = self._payload.get("source")
+        if source == "compact":
+            if not sessions.has(self._home, self._session, sessions.LEFT_OUT):
+                self._add_brief(self._session)
+        elif source in ("startup", "clear"):
+            cleared = self._cleared() if source == "clear" else ""
+            if not self._deliver(cleared):
+                self._point_back(cleared)
+
+    def _cleared(self) -> str:
+        """The session that this client process has just left."""
+        home, client = self._home, sessions.started(self._home, self._session).get("client")
+        own = [
+            (sessions.last_active(home, name), name)
+            for name in sessions.names(home) - {self._session}
+            if client and sessions.started(home, name).get("client") == client
+        ]
+        if own:
+            sessions.mark(home, max(own)[1], sessions.ENDED)  # Codex does not say so at once
+        return max(own)[1] if own else ""
+
+    def _deliver(self, cleared: str) -> bool:
+        """Returns whether a handoff was delivered, or several were named."""
+        prepared = read_object(f"{self._home}/handoffs/{prepared_name(self._root)}")
+        listed = prepared.get("waiting") if prepared.get("root") == self._root else None
+        waiting = [
+            handoff
+            for handoff in (listed if isinstance(listed, list) else [])
+            if time.time() < handoff["until"]
+            and not os.path.exists(claim_path(self._home, handoff["session"], handoff["id"]))
+            and not sessions.is_running(self._home, handoff["session"])
+        ]
+        waiting = [handoff for handoff in waiting if handoff["session"] == cleared] or waiting
+        if len(waiting) > 1:
+            self._name(waiting)
+        elif waiting and self._claim(waiting[0]["session"], waiting[0]["id"]):
+            self._hand_over(waiting[0])
+        return bool(waiting)
+
+    def _claim(self, session: str, subject: str) -> bool:
+        self.claimed = claim(self._home, session, subject, self._session)
+        return self.claimed
+
+    def _name(self, waiting: list[Payload]) -> None:
+        lead = (
+            f"{len(waiting)} handoffs wait in this project, so none was delivered. "
+            f"`{self._command} handoff take ID` takes one up:"
+        )
+        lines = [f"- {h['id']} from {h['origin']}: {h['topic']}" for h in waiting[:MOST_NAMED]]
+        self.message = "\n".join([f"journal: {lead}", *lines])
+        self._add(lead, lines)
+
+    def _hand_over(self, handoff: Payload) -> None:
+        title = f"{handoff['id']}, from {handoff['origin']}"
+        self.message = f"journal: carrying on from handoff {title}"
+        text, rules = field(handoff, "text"), handoff["rules"]
+        if text and self._size(text) <= self._room and not self._is_on("handoff_pointer"):
+            self._add(text)
+            return
+        lead = (
+            f"# Handoff {title}\n\nBefore you carry on with this unfinished work, run "
+            f"`{self._command} handoff show {handoff['id']}` and read all of it."
+        )
+        lines = [f"- {rule}" for rule in rules] if isinstance(rules, list) else []
+        self._add(lead + " These rules of the person's are from it:" * bool(lines), lines)
+
+    def _point_back(self, cleared: str) -> None:
+        """After /clear, a crash or a closed terminal. Each session is pointed at only once."""
+        home = self._home
+        left = [cleared] if cleared else self._broken_off()
+        first = [name for name in left if sessions.mark(home, name, "told")]
+        for name in left:
+            sessions.mark(home, name, sessions.SETTLED)
+        if not (session := next(filter(self._can_be_taken_up, first), "")):
+            return
+        if self._is_on("handoff_resume") and self._add_brief(session):
+            self._claim(session, f"to-{self._session}")
+            self.message = "journal: carrying on from the last session"
+            return
+        how = "was cleared" if cleared else "broke off"
+        line = f"the last session here {how}; `{self._command} handoff take {session}` takes it up"
+        self.message = f"journal: {line}"
+        self._add(f"If the person wants to carry on with earlier work: {line}.")
+
+    def _broken_off(self) -> list[str]:
+        """Newest first."""
+        home = self._home
+        found = [
+            name
+            for name in sessions.unsettled(sessions.names(home))
+            if sessions.started(home, name).get("root") == self._root
+            and name != self._session
+            and sessions.is_running(home, name) is False
+        ]
+        return sorted(found, key=lambda name: -sessions.last_active(home, name))
+
+    def _can_be_taken_up(self, session: str) -> bool:
+        import mmap
+
+        home = self._home
+        recent = time.time() - sessions.last_active(home, session) < RECENT_SECONDS
+        if not recent or sessions.has(home, session, sessions.LEFT_OUT):
+            return False
+        try:
+            with (
+                open(field(sessions.started(home, session), "transcript"), "rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+            ):
+                return any(data.find(sign) >= 0 for sign in CONVERSATION)
+        except (OSError, ValueError):
+            return False
+
+    def _add_brief(self, session: str) -> bool:
+        """Returns whether there is one. If it is too late or too large, this says where it is."""
+        options = ["--bytes", str(self._room), *(["--compacted"] * (session == self._session))]
+        text = None
+        if self._room >= SMALLEST_BRIEF and not self._is_on("handoff_pointer"):
+            text = show(self._home, session, options, self._deadline)
+        elif rules := show(self._home, session, ["--rules"], self._deadline):
+            self._add(self._pointer(session), rules.splitlines())
+            return True
+        if text != "":
+            self._add(text or self._pointer(session))
+        return text != ""
+
+    def _pointer(self, session: str) -> str:
+        return f"Before you carry on, run `{self._command} handoff show {session}` and read it."
+
+    def _is_on(self, name: str) -> bool:
+        return switched_on(self._home, name)
+
+    def _size(self, text: str) -> int:
+        if is_claude(self._payload):
+            return len(text.encode("utf-16-le", "replace")) // 2
+        return len(text.encode(errors="replace"))
+
+    @property
+    def _room(self) -> int:
+        return CLIENT_LIMIT - self._size(self.text) - 2
+
+    def _add(self, lead: str, lines: list[str] | None = None) -> None:
+        """`lead` always, if need be in place of the last memories, and the lines that fit."""
+        lines = lines or []
+        count = f"\n({len(lines)} more left out)" if lines else ""
+        while self.text and self._size(lead + count) > self._room:
+            self.text = self.text.rpartition("\n")[0]
+        room, kept = self._room - self._size(lead + count), []
+        for line in reversed(lines):
+            if self._size(line) < room:
+                kept.append(line)
+                room -= self._size(line) + 1
+        left_out = len(lines) - len(kept)
+        added = "\n".join([lead, *kept[::-1], *([f"({left_out} more left out)"] * bool(left_out))])
+        self.text = f"{self.text}\n\n{added}" if self.text else added
+
+
+def claim_path(home: str, session: str, subject: str) -> str:
+    return f"{home}/claims/{session}.{subject}"
+
+
+def claim(home: str, session: str, subject: str, to: str) -> bool:
+    """Take a session up; False if this claim was made before. The worker makes a record of it."""
+    if not (sessions.is_name(session) and sessions.is_name(subject)):
+        return False
+    taken = sessions.create(claim_path(home, session, subject), to)
+    if taken and sessions.is_running(home, session) is False:
+        sessions.mark(home, session, sessions.SETTLED)
+    return taken
+
+
+def before_compaction(home: str, payload: Payload) -> str:
+    """Claude Code adds this to its request for a summary."""
+    deadline = time.monotonic() + COMPACT_WAIT
+    rules = show(home, field(payload, "session_id"), ["--rules"], deadline)
+    lead = "Keep these standing instructions of the person's in the summary, word for word:"
+    return f"{lead}\n{rules}" if rules else ""
+
+
+def show(home: str, session: str, options: list[str], deadline: float) -> str | None:
+    """What `journal handoff show` prints: nothing if it refuses, None if it takes too long."""
+    import subprocess
+
+    if not sessions.is_name(session):
+        return ""
+    try:
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-EPXutf8",
+                "-m",
+                "journal",
+                "handoff",
+                "show",
+                *options,
+                "--",
+                session,
+            ],
+            env={**os.environ, "JOURNAL_HOME": home},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=max(0, deadline - time.monotonic()),
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
