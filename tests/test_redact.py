@@ -232,3 +232,18 @@ def test_importing_and_clean_prose_compile_no_pattern():
         "print(values.compiled.cache_info().currsize)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "0\n"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "the admin pw its {} btw",
+        "need the password? here you go: {}",
+        "my password, in case you get locked out, would be {}.",
+    ],
+)
+def test_a_generated_password_goes_however_the_sentence_runs(sentence):
+    assert redact(sentence.format("qT7" + "xWb2Lk" + "9ZrPm4")) == sentence.format(
+        "[REDACTED:password]"
+    )
+    assert redact(sentence.format("ResetForm2Handler")) == sentence.format("ResetForm2Handler")

@@ -35,6 +35,10 @@ _SPOKEN = (
     r"(?: now| still| just)?:?|'s|(?(owner):|(?!)))\s{1,3})"
     rf"|[ \t]{{1,20}}(?![a-z]++\s)){_VALUE}"
 )
+# However the sentence runs: the first long word among the next few.
+_NEARBY = (
+    r"\b[?,.]?(?: {1,2}[a-z'’,?:(-]{1,11}+(?= )){0,10} {1,2}[\"'`]?(?P<value>[\w!@#$%^&*+=-]{12,128}+)"
+)
 _LATER_FLAG = r"(?:(?!&&|\|)\S{0,300}+(?<!;)(?:[ \t]|(?<=\\)\r?\n)[ \t]{0,40}+){0,30}?"
 _HEADER = rf"{_QUOTE}\]?(?: ?[:=]|,) {{0,4}}{_QUOTE}"
 _URL_USER = r"[^\s/:@\"'<>]{0,200}+"
@@ -68,13 +72,17 @@ _WORD_RULES: dict[str, list[_Rule]] = {
             values.assigned_password,
             values.spoken_password,
         ),
+        _password(rf"(?:word|wd|phrase|wort){_NEARBY}", values.generated),
         _password(rf"(?<!bypass)(?<!compass){_ASSIGNED}", values.assigned_pass),
         _password(rf"(?:(?<=--pass)(?:word|phrase)?|(?<=storepass)) {_VALUE}", values.argument),
         _password(rf"(?<=sshpass) {{1,4}}-p ?{_VALUE}"),
         _password(rf"(?<= pass):{_VALUE}"),  # openssl
         _password(rf"word (?=['\"][^\s'\"]{{1,80}}['\"]){_VALUE}", values.argument),  # SQL
     ],
-    "pw": _named("password", "d?", values.assigned_pass, values.spoken_password),
+    "pw": [
+        *_named("password", "d?", values.assigned_pass, values.spoken_password),
+        _password(rf"(?<![a-z]pw)d?{_NEARBY}", values.generated),
+    ],
     "secret": _named("secret", "", values.assigned_password, values.spoken_token),
     "token": _named("token", "", values.assigned_token, values.spoken_token),
     "key": _named("key", "", values.assigned_key, values.spoken_key),

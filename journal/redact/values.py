@@ -91,6 +91,12 @@ def random(value: str, context: Context) -> bool:
     return len(value) >= 8 and len(changes) >= 2 and " " not in value and literal(value, context)
 
 
+def generated(value: str, context: Context) -> bool:
+    """As a password manager makes them, and no name or hash is."""
+    is_name = _is(r"[a-z]*(?:[A-Z][a-z]{2,}\d*|[A-Z]\d)+|.*_.*_.*|[^A-Z]*|[^a-z]*", value)
+    return not is_name and random(value, context)
+
+
 def credential(value: str, context: Context) -> bool:
     opaque = _is(r"[^\W_]{24,}|[\w+/]{6,}=+|(?=.*\d)(?=.*[A-Za-z])\S{8,}|\d{12,}", value)
     return (opaque and literal(value, context)) or random(value, context)
