@@ -65,16 +65,18 @@ class Checker:
         is_rule = finding.kind == "rule" or directs_assistant(finding.text)
         if is_rule and ("user" not in roles or foreign):
             return None
-        text = finding.text
-        for label, extra in (("Why", candidate.why), ("How to apply", candidate.how)):
-            # Advice is welcome on a rule, which is reviewed; a fact must not smuggle any in.
-            if extra.strip() and (is_rule or not directs_assistant(extra)):
-                text += f"\n\n{label}: {one_line(extra, 600)}"
+        # Advice is welcome on a rule, which is reviewed; a fact must not smuggle any in.
+        why, how = (
+            one_line(extra, 600) if is_rule or not directs_assistant(extra) else ""
+            for extra in (candidate.why, candidate.how)
+        )
+        text = f"{finding.text}\n\nWhy: {why}" if why else finding.text
         if is_rule:
-            return replace(finding, kind="rule", text=text)
+            return replace(finding, kind="rule", text=text, description=how)
         return replace(
             finding,
             text=text,
+            description=how,
             title=title_of(finding.text) if directs_assistant(finding.title) else finding.title,
             reference=candidate.reference,
             expires=_day(candidate.expires),

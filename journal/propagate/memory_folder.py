@@ -40,7 +40,7 @@ def update(written: Written, memories: Iterable[Item], index: Sequence[str]) -> 
     for item in memories:
         fields: dict[str, str | dict[str, str]] = {
             "name": file_name(item).removesuffix(".md"),
-            "description": inert(item.title),
+            "description": inert(". ".join(filter(None, (item.title, item.description)))),
             "metadata": {"type": item.type, "journal": item.id},
         }
         wanted[file_name(item)] = Wanted(frontmatter.dump(fields, body(item)), item.id)

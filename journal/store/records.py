@@ -59,7 +59,7 @@ class Finding(Part, kw_only=True):
     title: str  # a skill's name
     text: str
     reference: bool = False  # a fact that says where something is found
-    description: str = ""  # skills: when to use it
+    description: str = ""  # when to use or apply it
     file: str = ""  # instructions: the file, relative to the checkout
     old: str = ""  # instructions: the passage that `text` replaces
     expires: str = ""  # the last day on which it holds
