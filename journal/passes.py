@@ -11,6 +11,7 @@ from journal import problems
 from journal.capture import sources, transcripts
 from journal.capture.transcripts import Captured
 from journal.projects import Checkouts
+from journal.propagate import handoffs
 from journal.propagate.spread import propagate
 from journal.store import forgetting
 from journal.store.journal import Journal
@@ -50,6 +51,8 @@ def exchange(journal: Journal) -> Exchange | None:
 
 
 def spread(journal: Journal, *, thorough: bool = True) -> None:
+    with problems.watched(journal.home, "handoffs"):
+        handoffs.prepare(journal, thorough=thorough)
     with problems.watched(journal.home, "propagation"):
         propagate(journal, thorough=thorough)
 

@@ -31,9 +31,9 @@ def to_turn(entry: Entry, secrets: Counter[str]) -> Turn | None:
         case "user":
             text = redact(entry.text, secrets)
         case "assistant":
-            text = _both_ends(redact(entry.text, secrets), ASSISTANT_CHARACTERS)
+            text = both_ends(redact(entry.text, secrets), ASSISTANT_CHARACTERS)
         case "command":
-            text = _both_ends(redact(entry.text, secrets), COMMAND_CHARACTERS)
+            text = both_ends(redact(entry.text, secrets), COMMAND_CHARACTERS)
         case "failure":
             lines = redact(entry.text[:REDACTION_WINDOW], secrets).strip().split("\n")
             text = "\n".join(lines[:FAILURE_LINES])[:FAILURE_CHARACTERS]
@@ -43,7 +43,7 @@ def to_turn(entry: Entry, secrets: Counter[str]) -> Turn | None:
     return Turn(id=turn_id(entry.id), role=entry.role, time=entry.time, day=day, text=text)
 
 
-def _both_ends(text: str, limit: int) -> str:
+def both_ends(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"
 
 
