@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from journal import clock, passes, settings
-from journal.agents import wiring
+from journal.agents import mcp_config, wiring
 from journal.capture import transcripts
 from journal.capture.survey import survey
 from journal.cli import common, config, key, loop, onboarding, schedule
@@ -199,6 +199,8 @@ def _wire(journal: Journal) -> Iterator[str]:
             if agent.agent == "Codex":
                 say("  Codex runs no hook until you trust it: start `codex` once and approve the")
                 say("  journal's hooks when it asks, or under /hooks.")
+    for failure in mcp_config.register(journal.home):
+        warn(failure)
 
 
 def _consolidate(journal: Journal) -> None:
