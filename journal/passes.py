@@ -37,9 +37,14 @@ def enrol(journal: Journal, folders: Iterable[str]) -> None:
 
 
 def capture(journal: Journal, paths: Iterable[str] = (), *, sweep: bool = False) -> Captured:
-    with problems.watched(journal.home, "capture"):
+    named = list(paths)
+
+    def step() -> Captured:
         swept = transcripts.unswept(journal) if sweep else []
-        return transcripts.capture(journal, dict.fromkeys([*paths, *swept]))
+        return transcripts.capture(journal, dict.fromkeys([*named, *swept]))
+
+    with problems.watched(journal.home, "capture"):
+        return journal.mending(step)
     return Captured()
 
 
@@ -54,7 +59,7 @@ def spread(journal: Journal, *, thorough: bool = True) -> None:
     with problems.watched(journal.home, "handoffs"):
         handoffs.prepare(journal, thorough=thorough)
     with problems.watched(journal.home, "propagation"):
-        propagate(journal, thorough=thorough)
+        journal.mending(lambda: propagate(journal, thorough=thorough))
 
 
 def full_pass(journal: Journal, *, every_source: bool = False) -> Pass:

@@ -49,6 +49,10 @@ def describe(home: Home, error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f" at {error.filename}" if error.filename else ""
         return one_line(f"{error.strerror}{place}; check free space and permissions")
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        with suppress(OSError):
+            home.state("cache-corrupt").touch(0o600)  # whoever opens it next starts a new one
+        return "the cache is damaged and will be rebuilt; run the command again"
     if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return f"the cache cannot be written; check free space at {home.root}"
     return f"unexpected {type(error).__name__}; run `journal doctor`, and see {home.root / 'log'}"

@@ -39,7 +39,7 @@ def export(journal: Journal, folder: Path) -> dict[str, int]:
     folder = folder.expanduser().resolve()
     if folder.exists() and not folder.is_dir():
         raise JournalError(f"{folder} is not a folder; give a new or empty one")
-    with lock(journal.home, "store"):
+    with lock(journal.home, "sync"), lock(journal.home, "store"):
         journal.refresh()
         lines = sorted(data for _, data in journal.vault.everything(journal.vault.key))
         pages = {name: printable(text).encode() for name, text in _pages(journal)}
@@ -151,7 +151,7 @@ def restore(journal: Journal, path: Path) -> tuple[int, int]:
                 found[record.was or records.record_id(data)] = data, record
         except (ValueError, RecursionError):
             bad.append(number)
-    with lock(journal.home, "store"):
+    with lock(journal.home, "sync"), lock(journal.home, "store"):
         journal.refresh()
         known = {id for (id,) in journal.db.execute("SELECT id FROM records")}
         scope, imported = views.scope(journal.db), 0

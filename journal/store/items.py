@@ -78,7 +78,7 @@ def standing(decisions: Iterable[Decided]) -> list[Decided]:
     """The decisions that no other follows, the winner first."""
     decisions = list(decisions)
     followed = {earlier for _, decision in decisions for earlier in decision.follows}
-    heads = [(id, decision) for id, decision in decisions if id not in followed]
+    heads = [(id, decision) for id, decision in decisions if id not in followed] or decisions
     return sorted(heads, key=lambda d: (_CAUTION.index(d[1].action), d[1].time, d[0]), reverse=True)
 
 
