@@ -1,5 +1,7 @@
 """key and key rotate."""
 
+from contextlib import suppress
+
 import click
 
 from journal.cli import common
@@ -9,6 +11,7 @@ from journal.store import decisions, setup, views
 from journal.store.journal import Journal
 from journal.store.remote import shown
 from journal.store.sync import sync
+from journal.store.vault import KeyMissing
 
 
 def is_saved(journal: Journal) -> bool:
@@ -51,14 +54,16 @@ def key_command(ctx: click.Context, saved: bool, as_json: bool) -> None:
 
 @key_command.command("rotate")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def rotate(yes: bool) -> None:
+@click.option("--lost", is_flag=True, help="The key is gone: take the records from the cache.")
+def rotate(yes: bool, lost: bool) -> None:
     """Replace the key, to lock out a lost machine."""
-    journal = common.open_to_decide()
+    journal = Journal.open() if lost else common.open_to_decide()
     if on_terminal() and not yes:
         click.confirm(
             "Your other machines will stop syncing until they join again. Go on?", abort=True
         )
-    sync(journal)
+    with suppress(KeyMissing):
+        sync(journal)
     setup.rotate(journal)
     say("Every record is now sealed with a new key.")
     offer_backup(journal, ask=not yes)

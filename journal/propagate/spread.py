@@ -105,9 +105,11 @@ class _State:
         folder = self._journal.home.folder("context")
         midnight = datetime.fromisoformat(clock.today()) + timedelta(days=1)
         remote = bool(self._journal.setting("remote"))
+        unwanted = set(folder.iterdir())
         for checkout in (None, *self._checkouts):
             root = checkout.root if checkout else ""
             path = folder / f"{zlib.crc32(os.fsencode(root)):08x}.json"
+            unwanted.discard(path)
             header = {
                 "root": root,
                 "git": _git_signature(root),
@@ -118,6 +120,8 @@ class _State:
             if not _starts_with(path, header):
                 body = {"text": self.context(checkout).text, "notice": self._notice(checkout)}
                 files.write(path, json.dumps(header | body), durable=False)
+        for path in unwanted:  # a deleted checkout's text would outlive a purge
+            path.unlink(missing_ok=True)
 
     def _notice(self, checkout: Checkout | None) -> str:
         """For the person's eyes only: the assistant must not take a proposal for an instruction."""
