@@ -61,6 +61,8 @@ CREATE TABLE IF NOT EXISTS standing (
 
 
 def connect(home: Home) -> sqlite3.Connection:
+    if (home.root / "state/cache-corrupt").exists():  # a command met it, and `problems` noted it
+        delete(home)
     try:
         return _connect(home.cache)
     except sqlite3.DatabaseError as error:
@@ -70,13 +72,23 @@ def connect(home: Home) -> sqlite3.Connection:
         return _connect(home.cache)
 
 
-def is_corruption(error: sqlite3.Error) -> bool:
+def is_corruption(error: BaseException) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def delete(home: Home) -> None:
-    for suffix in ("", "-wal", "-shm"):
+    for suffix in ("-wal", "-shm", ""):
         Path(f"{home.cache}{suffix}").unlink(missing_ok=True)
+    home.state("cache-corrupt").unlink(missing_ok=True)
+
+
+def is_sound(db: sqlite3.Connection) -> bool:
+    try:
+        return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+    except sqlite3.DatabaseError as error:
+        if is_corruption(error):
+            return False
+        raise
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -86,6 +98,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     try:
         db.row_factory = sqlite3.Row
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA cell_size_check = ON")
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             db.execute("PRAGMA journal_mode = WAL")
             with transaction(db):
@@ -121,10 +134,10 @@ def reset(db: sqlite3.Connection, *, keep_cursors: bool = True) -> None:
     db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def shred(db: sqlite3.Connection) -> None:
-    """Leave no trace of deleted rows in free pages or the write-ahead log."""
+def shred(db: sqlite3.Connection) -> bool:
+    """Leave no trace of deleted rows in free pages or the log. False if a reader is in the way."""
     db.execute("VACUUM")
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 def get(db: sqlite3.Connection, key: str) -> str | None:

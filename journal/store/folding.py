@@ -37,6 +37,7 @@ class Folder:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self.saw_purge = False
+        self.saw_twin = False  # a record whose id another has already
         self._sessions: set[str] = set()
         self._results: list[str] = []
         self._digests: set[str] = set()
@@ -45,11 +46,13 @@ class Folder:
     def add(self, id: str, record: Stored, data: bytes) -> None:
         id = record.was or id
         body = encode(replace(record, turns=[])) if isinstance(record, Piece) else data
-        about = (record.time, record.device, record.project, record.session, record.subject)
+        subject = f"{record.day} {record.device}" if isinstance(record, Digest) else record.subject
+        about = (record.time, record.device, record.project, record.session, subject)
         row = (id, kind_of(record), *about, body)
         if not self.db.execute(
             "INSERT OR IGNORE INTO records VALUES (?,?,?,?,?,?,?,?)", row
         ).rowcount:
+            self.saw_twin = True
             return
         match record:
             case Piece():
@@ -57,7 +60,7 @@ class Folder:
             case Result():
                 self._results.append(id)
             case Digest():
-                self._digests.add(record.subject)
+                self._digests.add(subject)
             case Decision():
                 self._decided = True
             case Purge():
@@ -102,13 +105,18 @@ class Folder:
                 for n, t in enumerate(piece.turns, piece.position)
             ),
         )
+        if level:
+            self.db.executemany(
+                "UPDATE turns SET level = ? WHERE session = ? AND id = ? AND part = ?",
+                ((level, piece.session, turn.id, turn.part) for turn in piece.turns),
+            )
 
     def _fold_session(self, session: str) -> None:
         pieces = [piece for _, piece in views.records(self.db, Piece, session=session)]
         first = pieces[0]
         prompt = self.db.execute(
             "SELECT text FROM turns WHERE session = ? AND role = 'user' "
-            "ORDER BY time, position LIMIT 1",
+            "ORDER BY time, position, id, part LIMIT 1",
             (session,),
         ).fetchone()
 
@@ -166,8 +174,8 @@ class Folder:
         before = [views.standing(self.db, topic) for topic in ("run", "session")]
         self.db.execute("DELETE FROM standing")
         for subject, decisions in by_subject.items():
-            value = items.standing(decisions)[0][1].value
-            if value is not None:
+            value = next((decision.value for _, decision in items.standing(decisions)), None)
+            if value is not None and (isinstance(value, str) or not subject.startswith("link:")):
                 row = (*subject.split(":", 1), json.dumps(value))
                 self.db.execute("INSERT INTO standing VALUES (?, ?, ?)", row)
         after = [views.standing(self.db, topic) for topic in ("run", "session")]

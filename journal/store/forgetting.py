@@ -10,8 +10,9 @@ from journal.errors import JournalError
 from journal.store import views
 from journal.store.items import Item, statement
 from journal.store.journal import Journal
-from journal.store.purges import project_id, session_id
-from journal.store.records import READ_BY_MODEL, READ_OFFLINE, Purge
+from journal.store.purges import project_id, session_id, title_id
+from journal.store.records import READ_BY_MODEL, READ_OFFLINE, Decision, Piece, Purge
+from journal.text import folded
 
 SHORTEST_ECHO = 20
 IDS_A_RECORD = 100_000
@@ -45,6 +46,8 @@ class Plan:
         for session in sessions:
             self.sessions.add(session)
             self.turns.update(_column(journal, "SELECT id FROM turns WHERE session = ?", session))
+            for _, piece in views.records(journal.db, Piece, session=session):
+                self.turns.update(piece.sources)  # expired, but results still rest on them
         # An edited item may no longer carry the evidence that would tie it to its session.
         for item in views.items(journal.db):
             if item.decided and item.sessions and self.sessions.issuperset(item.sessions):
@@ -60,10 +63,18 @@ class Plan:
                 inside = turn.id in quoted or (inside and turn.role != "user")
                 self.turns.update([turn.id] if inside else [])
         self.turns |= quoted - {""}
-        if len(words := statement(item.text).rstrip(".").lower()) >= SHORTEST_ECHO:
-            self.turns.update(
-                _column(journal, "SELECT id FROM turns WHERE instr(lower(text), ?)", words)
-            )
+        # An edit leaves the earlier wording in the turns, and in the decisions before it.
+        wordings = {item.text} | {
+            decision.item.text
+            for id in (item.id, *item.aliases)
+            for _, decision in views.records(journal.db, Decision, subject=id)
+            if decision.item
+        }
+        echoes = [folded(statement(text)).rstrip(".") for text in wordings]
+        if echoes := [echo for echo in echoes if len(echo) >= SHORTEST_ECHO]:
+            for id, text in journal.db.execute("SELECT id, text FROM turns"):
+                if any(map(folded(text).__contains__, echoes)):
+                    self.turns.add(id)
 
     def sessions_affected(self, journal: Journal) -> set[str]:
         """A fork shares its parent's turns, and loses them too."""
@@ -73,6 +84,7 @@ class Plan:
     def carry_out(self, journal: Journal) -> None:
         """The next sync finishes it: on the remote, and in this device's packs and cache."""
         ids = {*map(session_id, self.sessions), *map(project_id, self.projects)}
+        ids.update(map(title_id, self.sessions_affected(journal) - self.sessions))
         chunks = _chunks(ids | self.turns | self.items)
         journal.add(Purge(time=clock.stamp(), ids=chunk) for chunk in chunks)
 
@@ -84,9 +96,10 @@ def expire_old_turns(journal: Journal) -> int:
     cutoff = clock.now() - timedelta(days=days)
     level = READ_OFFLINE if journal.setting("model") == "offline" else READ_BY_MODEL
     rows = journal.db.execute(
-        """SELECT id, time FROM turns t WHERE time < ? AND level >= ? AND id IS NOT (
+        """SELECT id, time FROM turns t JOIN readings r ON turn = id
+           WHERE time < ? AND r.level >= ? AND id IS NOT (
                SELECT id FROM turns WHERE session = t.session AND role = 'user'
-               ORDER BY time, position LIMIT 1)""",
+               ORDER BY time, position, id LIMIT 1)""",
         (clock.stamp(cutoff), level),
     ).fetchall()
     slack = min(RETENTION_SLACK, timedelta(days=days) / 4)

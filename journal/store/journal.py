@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from journal import settings
 from journal.errors import JournalError
 from journal.home import Home
 from journal.store import cache, views
+from journal.store.damage import Damaged
 
 if TYPE_CHECKING:
     from journal.store.records import Record
     from journal.store.vault import Vault
+
+T = TypeVar("T")
 
 
 class Journal:
@@ -29,6 +32,8 @@ class Journal:
         """The journal, with its views up to date."""
         home = home or Home.find()
         if not home.repository.exists():
+            if home.key.exists() and home.cache.exists():
+                raise Damaged
             raise JournalError(
                 "there is no journal on this machine yet; run `journal init`, or `journal join URL`"
             )
@@ -57,6 +62,9 @@ class Journal:
 
     def refresh(self) -> None:
         """Bring the views up to date with the records."""
+        self.mending(self._refresh)
+
+    def _refresh(self) -> None:
         with suppress(OSError, ValueError):
             tip = (self.home.repository / "refs/heads/main").read_text().strip()
             if tip == self.commit:
@@ -65,7 +73,20 @@ class Journal:
 
     def add(self, records: Iterable[Record]) -> list[str]:
         """Store records durably, less what is purged, and return the ids of those that are new."""
-        return self.vault.add(records)
+        batch = list(records)
+        return self.mending(lambda: self.vault.add(batch))
+
+    def mending(self, step: Callable[[], T]) -> T:
+        """Run a step that is safe to repeat. If it meets damage, mend that and run it again."""
+        try:
+            return step()
+        except (Damaged, sqlite3.DatabaseError) as error:
+            if not (isinstance(error, Damaged) or cache.is_corruption(error)):
+                raise
+        from journal.store.repair import mend
+
+        mend(self)
+        return step()
 
     def setting(self, name: str) -> Any:
         return settings.resolve(self.home, name, views.standing(self.db, "setting").get(name))

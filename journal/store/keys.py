@@ -6,19 +6,23 @@ import hmac
 import re
 import secrets
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from journal import files
 from journal.errors import JournalError
-from journal.store.records import Unreadable
+from journal.store.records import Unreadable, record_id
 
 PREFIX = "journal-key-"
 RECORD_LIMIT = 32 * 1024 * 1024
+_OPEN_LIMIT = RECORD_LIMIT + 1024  # what a purge leaves of a record also names the original
+_COUNTER_MASK = 0xFFFFFFFF_FFFFFFFF_7FFFFFFF_7FFFFFFF  # RFC 5297, section 2.6
 
 
 class Key:
@@ -26,7 +30,8 @@ class Key:
         def derive(purpose: str, length: int) -> bytes:
             return HKDF(SHA256(), length, None, f"journal 1 {purpose}".encode()).derive(secret)
 
-        self._cipher = AESSIV(derive("seal", 64))
+        sealing = derive("seal", 64)
+        self._cipher, self._counter_key = AESSIV(sealing), algorithms.AES(sealing[32:])
         self._naming = derive("name", 32)
         self.fingerprint = derive("fingerprint", 8).hex()
         checked = secret + hashlib.sha256(secret).digest()[:3]
@@ -54,16 +59,23 @@ class Key:
         return hmac.digest(self._naming, record_id.encode(), "sha256").hex()[:32]
 
     def seal(self, name: str, data: bytes) -> bytes:
-        if len(data) > RECORD_LIMIT:
-            raise JournalError(f"a record may hold {RECORD_LIMIT >> 20} MB at most; store less")
         return self._cipher.encrypt(zlib.compress(data), [name.encode()])
 
     def open(self, name: str, sealed: bytes) -> bytes:
         inflater = zlib.decompressobj()
         try:
-            data = inflater.decompress(self._cipher.decrypt(sealed, [name.encode()]), RECORD_LIMIT)
+            data = inflater.decompress(self._cipher.decrypt(sealed, [name.encode()]), _OPEN_LIMIT)
         except (InvalidTag, ValueError, zlib.error):
             raise Unreadable("altered, or sealed with another key") from None
         if not inflater.eof:
             raise Unreadable("cut short, or over the size limit")
         return data
+
+    def open_nameless(self, sealed: bytes) -> bytes | None:
+        """For a blob whose tree is lost: its content gives its name, which then proves it."""
+        with suppress(ValueError, zlib.error):
+            counter = (int.from_bytes(sealed[:16]) & _COUNTER_MASK).to_bytes(16)
+            packed = Cipher(self._counter_key, modes.CTR(counter)).decryptor().update(sealed[16:])
+            unproven = zlib.decompressobj().decompress(packed, _OPEN_LIMIT)
+            return self.open(self.name(record_id(unproven)), sealed)
+        return None

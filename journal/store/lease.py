@@ -46,7 +46,9 @@ def held(journal: Journal) -> Iterator[Callable[[], None]]:
 
 
 def _take(journal: Journal, remote: Remote, token: str) -> None:
-    remote.fetch()
+    theirs = journal.vault.repository.marker(remote.fetch())
+    if theirs and theirs.fingerprint != journal.vault.marker.fingerprint:
+        return  # a device that cannot sync must not push aside the lease of one that can
     _refuse_if_taken(journal, remote, token)
     ours = {"token": token, "holder": _holder(journal), "device": journal.device}
     data = json.dumps(ours | {"expires": clock.stamp(clock.now() + TERM)}).encode()

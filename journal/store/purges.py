@@ -28,6 +28,11 @@ def project_id(project: str) -> str:
     return short_id("project", project, length=16)
 
 
+def title_id(session: str) -> str:
+    """Names a session's title alone, which an agent words from what was said."""
+    return short_id("title", session, length=16)
+
+
 @dataclass(frozen=True)
 class Purged:
     ids: frozenset[str] = frozenset()
@@ -77,13 +82,17 @@ class Purged:
         )
 
     def _trim_piece(self, piece: Piece) -> Piece | None:
-        turns = [turn for turn in piece.turns if turn.id not in self.ids]
-        if len(turns) < len(piece.turns):
-            # A fork repeats its parent's files and title along with its turns.
-            if not turns:
-                return None
+        """Expired turns stay as ids in `sources`, so a later purge does what an earlier would."""
+        held = {*piece.sources, *(turn.id for turn in piece.turns)}
+        left = held - self.ids
+        if held and not left:  # a fork repeats its parent's files and title along with its turns
+            return None
+        if left != held or title_id(piece.session) in self.ids:
             piece = replace(piece, title="")
-        return replace(piece, turns=[turn for turn in turns if turn.id not in self.expired])
+        turns = [turn for turn in piece.turns if turn.id in left and turn.id not in self.expired]
+        if left == held and len(turns) == len(piece.turns):
+            return piece
+        return replace(piece, turns=turns, sources=sorted(left - {turn.id for turn in turns}))
 
     def _trim_result(self, result: Result) -> Result | None:
         sources = [turn for turn in result.sources if turn not in self.ids]

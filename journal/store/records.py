@@ -6,8 +6,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-Time = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z\Z")]
-Day = Annotated[str, Meta(pattern=r"^\d{4}-\d\d-\d\d\Z")]
+_DAY = r"^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+NESTING_LIMIT = 32
+
+Time = Annotated[str, Meta(pattern=_DAY + r"T([01][0-9]|2[0-3])(:[0-5][0-9]){2}\.[0-9]{3}Z\Z")]
+Day = Annotated[str, Meta(pattern=_DAY + r"\Z")]
 ItemId = Annotated[str, Meta(pattern=r"^[0-9a-f]{10}\Z")]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
 Origin = Literal["person", "model", "offline", "import"]
@@ -195,7 +198,7 @@ def encode(record: Part) -> bytes:
 def decode(data: bytes) -> Stored:
     try:
         try:
-            return _decoder.decode(data)
+            record = _decoder.decode(data)
         except msgspec.ValidationError:
             other = msgspec.json.decode(data, type=Other)
             if other.kind in _KNOWN_KINDS:
@@ -203,6 +206,16 @@ def decode(data: bytes) -> Stored:
             return other
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise Unreadable("not a valid record") from None
+    if isinstance(record, Decision) and _is_deeper(record.value, NESTING_LIMIT):
+        raise Unreadable(f"nested more than {NESTING_LIMIT} deep")
+    return record
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, list | dict):
+        return False
+    inside = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(each, levels - 1) for each in inside)
 
 
 def record_id(data: bytes) -> str:

@@ -1,16 +1,25 @@
 """Fetching from and pushing to the journal's remote."""
 
 import re
+import time
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
 
 from journal import git
 from journal.errors import JournalError
 from journal.redact import redact
-from journal.store.repository import Repository
+from journal.store.damage import Damaged
+from journal.store.repository import Repository, speaks_of_damage
 from journal.text import one_line
 
 BRANCH = "refs/heads/main"
 LEASE = "refs/journal/lease"
 _SEEN = {BRANCH: "refs/seen/heads/main", LEASE: "refs/seen/journal/lease"}
+# A pattern that matches nothing is no error, and `--prune` then forgets what is gone. The star
+# is not at the end, where it would bring in a branch such as `main-backup`.
+_PATTERNS = ["+refs/*heads/main:refs/seen/*heads/main", "+refs/*nal/lease:refs/seen/*nal/lease"]
+LOCK_PATIENCE = 3  # seconds; git holds a ref's lock for milliseconds
 _CAUSE = re.compile(r"denied|rejected|fatal:|error:|refused|could not|verification", re.I)
 
 
@@ -28,10 +37,8 @@ class Remote:
         """The tip of the journal's branch, or None while the remote has none."""
         for seen in _SEEN.values():
             self._repository.clear_lock(seen)
-        # A pattern that matches nothing is no error, and `--prune` then forgets what is gone.
-        patterns = [f"+{ref}*:{seen}*" for ref, seen in _SEEN.items()]
         options = ["--progress", "--prune", "--no-tags", "--no-recurse-submodules"]
-        self._run("fetch from", ["fetch", *options, "--", self._url, *patterns])
+        self._run("fetch from", ["fetch", *options, "--", self._url, *_PATTERNS])
         return self.seen(BRANCH)
 
     def seen(self, ref: str) -> str | None:
@@ -47,13 +54,44 @@ class Remote:
 
     def _run(self, doing: str, arguments: list[str]) -> None:
         said = git.over_network(self._repository.path, arguments, self._patience)
+        if said and ".lock" in said and self._clear_stale_locks():
+            said = git.over_network(self._repository.path, arguments, self._patience)
         if said is not None:
+            # Git does not always say whose fault it is. A wrong URL needs no check of every object.
+            unreachable = "Could not read from remote" in said or "unable to access" in said
+            if speaks_of_damage(said) and not unreachable and not self._repository.is_sound():
+                raise Damaged
             lines = redact(said).splitlines() or ["git failed"]
             cause = next(filter(_CAUSE.search, lines), lines[-1]).removeprefix("fatal: ")
             raise RemoteFailed(
                 f"cannot {doing} {shown(self._url)} ({one_line(cause, 160)}); "
                 "check the URL and your access, then run `journal sync`"
             )
+
+    def _clear_stale_locks(self) -> bool:
+        """A remote that is a folder has no server to tidy up after a push that was killed."""
+        folder = Path(unquote(self._url[7:]) if self._url.startswith("file://") else self._url)
+        if not folder.is_absolute():
+            return False
+        folders = (folder, folder / ".git", Path(f"{folder}.git"))
+        paths = [f / f"{name}.lock" for f in folders for name in (*_SEEN, "HEAD", "packed-refs")]
+        # Watched rather than dated: the folder may be on a machine with another clock.
+        stale, deadline = _identities(paths), time.monotonic() + LOCK_PATIENCE
+        while stale and time.monotonic() < deadline:
+            time.sleep(0.05)
+            stale &= _identities(paths)
+        for path, *_ in stale:
+            path.unlink(missing_ok=True)
+        return bool(stale)
+
+
+def _identities(paths: list[Path]) -> set[tuple[Path, int, int]]:
+    found = set()
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            found.add((path, status.st_ino, status.st_mtime_ns))
+    return found
 
 
 def forget_seen(repository: Repository) -> None:

@@ -5,33 +5,43 @@ import re
 import shutil
 import subprocess
 import time
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 import pygit2
-from pygit2.enums import RepositoryOpenFlag
+from pygit2.enums import ConfigLevel, Option, RepositoryOpenFlag
 
 from journal import git
 from journal.errors import JournalError
 from journal.locks import held_descriptors
+from journal.store.damage import Damaged
 from journal.text import one_line
 
 FORMAT = 1
 MARKER = "journal.json"
 LOCAL = "refs/heads/main"
 _RECORD_PATH = re.compile("([0-9a-f])/([0-9a-f])/([0-9a-f])/([0-9a-f]{29})")
+# What git says about a bad object, pack or ref, on either side of a connection.
+_DAMAGE = re.compile(
+    r"corrupt|inflate|bad (tree |packed )?object|broken|is empty|not a (valid|git repo|tree|blob)"
+    r"|(unable to|could not|failed to|can't|cannot) (read|unpack|load|find|parse)|missing|mismatch"
+    r"|not found|packfile|index file|packed-refs|bad config|necessary objects|unresolved delta",
+    re.IGNORECASE,
+)
+# What a git that was killed, or ran out of space, leaves behind.
+_LEFTOVERS = ("fast_import_*", "objects/tmp_*", "objects/pack/*tmp*", "objects/pack/*.keep")
+
+# The person's git settings are for their own repositories.
+for _level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
+    pygit2.settings.search_path[_level] = ""
+pygit2.option(Option.SET_OWNER_VALIDATION, False)
+pygit2.settings.enable_fsync_gitdir(True)
 
 # New content, the id of a blob that is already there, or None to delete.
 Changes = Mapping[str, bytes | pygit2.Oid | None]
-
-
-class Damaged(JournalError):
-    def __init__(self) -> None:
-        super().__init__(
-            "this device's copy of the journal is damaged; run `journal doctor --repair`"
-        )
 
 
 class Marker(msgspec.Struct):
@@ -43,6 +53,25 @@ class Marker(msgspec.Struct):
     def encode(self) -> bytes:
         return msgspec.json.encode(self) + b"\n"
 
+    @classmethod
+    def decode(cls, data: bytes) -> "Marker | None":
+        """A later format may change every field but the two versions."""
+        with suppress(ValueError, RecursionError):
+            versions = msgspec.json.decode(data, type=_Versions)
+            if max(versions.read, versions.write) > FORMAT:
+                return cls("", versions.read, versions.write)
+            return msgspec.json.decode(data, type=cls)
+        return None
+
+
+class _Versions(msgspec.Struct):
+    read: int = FORMAT
+    write: int = FORMAT
+
+
+def speaks_of_damage(said: str) -> bool:
+    return bool(_DAMAGE.search(said))
+
 
 def path_of(name: str) -> str:
     return f"records/{name[0]}/{name[1]}/{name[2]}/{name[3:]}"
@@ -52,7 +81,7 @@ def path_of(name: str) -> str:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except (pygit2.GitError, KeyError, ValueError, OSError):
+    except (pygit2.GitError, KeyError, ValueError, OSError, zlib.error):
         raise Damaged from None
 
 
@@ -62,7 +91,6 @@ class Repository:
         with _reading():
             flags = RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE
             self._git = pygit2.Repository(str(path), flags)
-        pygit2.settings.enable_fsync_gitdir(True)
 
     @classmethod
     def create(cls, path: Path) -> "Repository":
@@ -89,7 +117,11 @@ class Repository:
         """The caller holds the lock that guards this ref, so a git lock on it is a crash's."""
         self.clear_lock(ref)
         if commit:
-            self._git.references.create(ref, commit, force=True)
+            self._object(commit)
+            try:
+                self._git.references.create(ref, commit, force=True)
+            except (pygit2.GitError, OSError) as error:
+                raise _write_failure(str(error)) from None
         elif self.tip(ref):
             self._git.references.delete(ref)
 
@@ -97,26 +129,41 @@ class Repository:
         for name in (ref, "packed-refs"):
             (self.path / f"{name}.lock").unlink(missing_ok=True)
 
-    def has(self, commit: str) -> bool:
-        return commit in self._git
+    def _object(self, id: str | pygit2.Oid) -> pygit2.Object:
+        """libgit2 never returns from a loose object that is cut short, so zlib looks first."""
+        name = str(id)
+        with _reading():
+            with (
+                suppress(FileNotFoundError),
+                open(f"{self.path}/objects/{name[:2]}/{name[2:]}", "rb") as loose,
+            ):
+                zlib.decompress(loose.read())
+            return self._git[id]
+
+    def _root(self, commit: str) -> pygit2.Tree:
+        found = self._object(commit)
+        root = self._object(found.tree_id) if isinstance(found, pygit2.Commit) else None
+        if not isinstance(root, pygit2.Tree):
+            raise Damaged
+        return root
+
+    def _children(self, entry: pygit2.Object | None) -> dict[bytes | None, pygit2.Object]:
+        tree = self._object(entry.id) if isinstance(entry, pygit2.Tree) else None
+        return {child.raw_name: child for child in tree} if isinstance(tree, pygit2.Tree) else {}
 
     def read(self, blob: pygit2.Oid) -> bytes:
-        with _reading():
-            return self._git[blob].read_raw()
+        return self._object(blob).read_raw()
 
     def file(self, commit: str | None, path: str) -> bytes | None:
         found = self._entry(commit, path)
         return self.read(found.id) if isinstance(found, pygit2.Blob) else None
 
     def marker(self, commit: str | None) -> Marker | None:
-        try:
-            return msgspec.json.decode(self.file(commit, MARKER) or b"", type=Marker)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return None
+        return Marker.decode(self.file(commit, MARKER) or b"")
 
     def _entry(self, commit: str | None, path: str) -> pygit2.Object | None:
         with _reading():
-            tree = self._git[commit].peel(pygit2.Tree) if commit else None
+            tree = self._root(commit) if commit else None
             return tree[path] if tree is not None and path in tree else None
 
     def differences(
@@ -129,12 +176,7 @@ class Repository:
             if left is not None and right is not None and left.id == right.id:
                 return
             if path.count("/") < 4:
-                a, b = (
-                    {entry.raw_name: entry for entry in side}
-                    if isinstance(side, pygit2.Tree)
-                    else {}
-                    for side in (left, right)
-                )
+                a, b = self._children(left), self._children(right)
                 for name in a.keys() | b.keys():
                     walk(a.get(name), b.get(name), f"{path}/{os.fsdecode(name or b'')}")
             elif match := _RECORD_PATH.fullmatch(path[1:]):
@@ -157,8 +199,7 @@ class Repository:
         if base and parent:
             stream.append(f"from {base}\n".encode())
         elif base:
-            with _reading():
-                stream.append(f'M 040000 {self._git[base].peel(pygit2.Tree).id} ""\n'.encode())
+            stream.append(f'M 040000 {self._root(base).id} ""\n'.encode())
         for path, content in changes.items():
             if content is None:
                 stream.append(f"D {path}\n".encode())
@@ -170,12 +211,27 @@ class Repository:
         arguments = ["fast-import", "--quiet", "--done", "--depth=0"]
         return self.run(*arguments, stdin=b"".join(stream)).strip()
 
+    def sweep(self) -> None:
+        """Remove git's half-written files. Needs the sync and store locks."""
+        packs = self.path.glob("objects/pack/*.pack")
+        unindexed = [pack for pack in packs if not pack.with_suffix(".idx").exists()]
+        if unindexed and not self.is_sound():
+            raise Damaged  # then it is an index that was lost
+        for leftover in (*unindexed, *(p for name in _LEFTOVERS for p in self.path.glob(name))):
+            remove(leftover)
+
     def prune(self) -> None:
         """Pack, and drop every object that no ref leads to. Needs the sync and store locks."""
-        for leftover in (*self.path.glob("objects/pack/*.keep"), *self.path.glob("fast_import_*")):
-            leftover.unlink()
-        self.run("repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index")
+        self.run("repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index", "--window=0")
         self.run("prune", "--expire=now")
+
+    def is_sound(self) -> bool:
+        """Reads every object, so it takes a while."""
+        try:
+            self.run("fsck", "--no-dangling", "--no-progress")
+        except JournalError:
+            return False
+        return True
 
     def run(self, *arguments: str, stdin: bytes = b"") -> str:
         """A local git command, which none of the person's git settings reach."""
@@ -192,9 +248,23 @@ class Repository:
         except FileNotFoundError:
             raise JournalError(git.MISSING) from None
         if done.returncode:
-            said = one_line(done.stderr.decode(errors="replace"), 160)
-            raise JournalError(
-                f"git could not write the journal ({said}); check free space, "
-                "then run `journal doctor --repair`"
-            )
+            raise _write_failure(done.stderr.decode(errors="replace"))
         return done.stdout.decode()
+
+
+def _write_failure(said: str) -> JournalError:
+    if speaks_of_damage(said):
+        return Damaged()
+    return JournalError(
+        f"git could not write the journal ({one_line(said, 160)}); check free space and permissions"
+    )
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(FileNotFoundError):
+            if os.name == "nt":
+                path.chmod(0o600)  # git's objects are read-only, which stops Windows
+            path.unlink()

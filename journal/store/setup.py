@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from journal import settings
 from journal.errors import JournalError
@@ -11,8 +11,9 @@ from journal.locks import lock
 from journal.store.journal import Journal
 from journal.store.keys import Key
 from journal.store.remote import Remote, shown
-from journal.store.repository import Marker, Repository
+from journal.store.repository import MARKER, Marker, Repository
 from journal.store.sync import check_marker
+from journal.store.vault import KeyMissing
 
 
 def create(home: Home, url: str = "") -> Journal:
@@ -42,9 +43,12 @@ def join(home: Home, url: str, key: Key, *, save_key: bool = True) -> Journal:
             raise JournalError(
                 f"{shown(url)} holds no journal; start one with `journal init --remote URL`"
             )
+        ours = repository.marker(repository.tip())
+        if ours and key.fingerprint in ours.retired:
+            raise JournalError("that key has been replaced; `journal key` prints the present one")
         check_marker(theirs, key.fingerprint, url)
         journal = Journal(home)
-        journal.vault.rekey(key, theirs.retired, save=save_key)
+        journal.mending(lambda: journal.vault.rekey(key, theirs.retired, save=save_key))
     settings.store_local(home, remote=url)
     return journal
 
@@ -52,7 +56,7 @@ def join(home: Home, url: str, key: Key, *, save_key: bool = True) -> Journal:
 def rotate(journal: Journal) -> Key:
     """The next sync replaces the remote's history. Sync first, or others' records wait for them."""
     key, marker = Key.generate(), journal.vault.marker
-    journal.vault.rekey(key, [*marker.retired, marker.fingerprint])
+    journal.mending(lambda: journal.vault.rekey(key, [*marker.retired, marker.fingerprint]))
     return key
 
 
@@ -60,14 +64,22 @@ def rotate(journal: Journal) -> Key:
 def _repository(home: Home) -> Iterator[Repository]:
     """A failed first attempt leaves no empty repository that would pass for a journal."""
     with lock(home, "sync"):
+        if home.key.exists() and (home.repository.exists() or home.cache.exists()):
+            with suppress(KeyMissing):  # starting afresh over a damaged copy would bury it
+                Journal(home).refresh()
+        is_new = not home.repository.exists()
         repository = Repository.create(home.repository)
         try:
             yield repository
         except BaseException:
-            if not repository.tip() and not home.cache.exists():
+            if is_new and not repository.tip():
                 shutil.rmtree(home.repository, ignore_errors=True)
             raise
 
 
 def _remote_marker(home: Home, repository: Repository, url: str) -> Marker | None:
-    return repository.marker(Remote(repository, url, settings.resolve(home, "timeout")).fetch())
+    tip = Remote(repository, url, settings.resolve(home, "timeout")).fetch()
+    marker = repository.marker(tip)
+    if not marker and repository.file(tip, MARKER) and not repository.differences(None, tip):
+        raise JournalError(f"{shown(url)} has a {MARKER} of its own; use an empty repository")
+    return marker

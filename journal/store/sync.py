@@ -2,8 +2,8 @@
 
 import math
 import random
-import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pygit2 import Oid
@@ -14,9 +14,9 @@ from journal.locks import lock
 from journal.projects import Scope
 from journal.store import cache, views
 from journal.store.journal import Journal
-from journal.store.records import Digest, Stored, Unreadable
+from journal.store.records import Digest, Purge, Stored, Unreadable, record_id
 from journal.store.remote import Remote, RemoteFailed, forget_seen, shown
-from journal.store.repository import FORMAT, MARKER, Marker, path_of
+from journal.store.repository import FORMAT, MARKER, Marker, path_of, remove
 from journal.store.vault import KeyMissing, sealed
 from journal.text import counted
 
@@ -24,6 +24,7 @@ ATTEMPTS = 12
 OFFLINE_GRACE = 24 * 3600
 PACK_AT_LOOSE_OBJECTS = 2000
 PACK_AT_PACKS = 40
+DRAFT_SECONDS = 5
 
 
 @dataclass
@@ -43,25 +44,22 @@ def remote_of(journal: Journal, patience: float = math.inf) -> Remote | None:
 
 def sync(journal: Journal, patience: float = math.inf) -> Exchange:
     """Exchange records with the remote, if there is one. A failure is reported, and raised."""
-    home, exchange = journal.home, Exchange()
+    home, exchange, exchanged = journal.home, Exchange(), False
     with lock(home, "sync"):
         try:
-            journal.add([])  # seals what was captured while the key was missing
-            if remote := remote_of(journal, patience):
-                _exchange_until_done(journal, remote, exchange)
-                files.write(home.state("synced"), clock.stamp(), durable=False)
+            exchanged = journal.mending(lambda: _sync(journal, patience, exchange))
         except Exception as error:
             if not isinstance(error, KeyMissing):
                 grace = OFFLINE_GRACE if isinstance(error, RemoteFailed) else 0
                 problems.report(home, "sync", problems.describe(home, error), grace=grace)
-            if journal.vault.holds_purged_objects:
-                forget_seen(journal.vault.repository)  # its history holds them too
             raise
         finally:
             # The worker goes by this to tell whether a push is still due.
-            tried = exchange.commit or journal.vault.repository.tip() or ""
-            files.write(home.state("sync-tried"), tried, durable=False)
-            _tidy(journal)
+            with suppress(OSError, JournalError):
+                tried = exchange.commit or journal.vault.repository.tip() or ""
+                files.write(home.state("sync-tried"), tried, durable=False)
+            with problems.watched(home, "packing"):
+                journal.mending(lambda: _tidy(journal, exchanged))
     problems.clear(home, "sync")
     if exchange.unreadable:
         problems.report(
@@ -77,6 +75,14 @@ def sync(journal: Journal, patience: float = math.inf) -> Exchange:
 def last_synced(journal: Journal) -> str | None:
     path = journal.home.state("synced")
     return files.read_text(path) if path.exists() else None
+
+
+def _sync(journal: Journal, patience: float, exchange: Exchange) -> bool:
+    journal.vault.add([])  # seals what was captured while the key was missing
+    if remote := remote_of(journal, patience):
+        _exchange_until_done(journal, remote, exchange)
+        files.write(journal.home.state("synced"), clock.stamp(), durable=False)
+    return remote is not None
 
 
 def _exchange_until_done(journal: Journal, remote: Remote, exchange: Exchange) -> None:
@@ -99,40 +105,50 @@ def _exchange(journal: Journal, remote: Remote, tip: str | None, exchange: Excha
     repository, key, ours = vault.repository, vault.key, vault.marker
     theirs = repository.marker(tip)
     rotated_out = theirs is not None and theirs.fingerprint in ours.retired
-    changes: dict[str, bytes | Oid | None] = {}
-    if rotated_out:
-        changes["records"] = None
-    else:
+    if not rotated_out:
         check_marker(theirs, ours.fingerprint, journal.setting("remote"))
-        exchange.received += _adopt(journal, tip)
     marker = _joint_marker(ours, theirs)
-    if marker != ours:
-        vault.change({MARKER: marker.encode()})
-    if marker != theirs:
-        changes[MARKER] = marker.encode()
-
-    local, scope, purged = repository.tip(), views.scope(journal.db), views.purged(journal.db)
+    changes: dict[str, bytes | Oid | None] = {MARKER: marker.encode()} if marker != theirs else {}
+    with lock(journal.home, "store"):  # so that the purges and the scope are this very commit's
+        exchange.received += _adopt(journal, tip)
+        if marker != ours:
+            vault.change({MARKER: marker.encode()})
+        local, scope, purged = repository.tip(), views.scope(journal.db), views.purged(journal.db)
     exchange.commit = local
-    sent = healed = exchange.unreadable = exchange.withheld = 0
-    for name, here, there in repository.differences(local, None if rotated_out else tip):
+    # After a rotation the remote lacks every record, and this tells which it never had.
+    note = journal.home.state("withheld")
+    never_sent = set(files.read_text(note).split()) if note.exists() else set()
+    withheld, new_root = set(), False
+    sent = healed = exchange.unreadable = 0
+    for name, here, there in repository.differences(local, tip):
         blob = there if here is None else here
         assert blob is not None
         try:
             data, record = vault.open(key, name, blob)
         except Unreadable:
-            exchange.unreadable += there is not None
+            if rotated_out and here is None:
+                changes[path_of(name)] = None
+            else:
+                exchange.unreadable += there is not None
             continue
+        id = record.was or record_id(data)
         if here is None:
             if purged.remainder(data) != data:
                 changes[path_of(name)] = None
-        elif there is None and not rotated_out and _is_left_out(record, scope):
-            exchange.withheld += 1
+        elif (
+            there is None and _is_left_out(record, scope) and (id in never_sent or not rotated_out)
+        ):
+            withheld.add(id)
         else:
             changes[path_of(name)] = here
             sent, healed = sent + (there is None), healed + (there is not None)
+            # What it names may be gone from the remote's tip and still be in its history.
+            new_root |= isinstance(record, Purge)
+    exchange.withheld = len(withheld)
+    if withheld != never_sent:
+        files.write(note, "\n".join(sorted(withheld)))
     if changes:
-        new_root = any(content is None for content in changes.values())
-        if new_root:
+        if new_root := new_root or rotated_out or None in changes.values():
             vault.note_purged_objects()
         remote.push(repository.commit(tip, changes, parent=not new_root), replace=new_root)
         exchange.sent, exchange.healed = sent, healed
@@ -158,24 +174,24 @@ def _joint_marker(ours: Marker, theirs: Marker | None) -> Marker:
 
 
 def _adopt(journal: Journal, tip: str | None) -> int:
+    """Take in the remote's records that open under this device's key, less what is purged."""
     vault = journal.vault
-    with lock(journal.home, "store"):
-        vault.refresh()
-        key, purged = vault.key, views.purged(journal.db)
-        changes: dict[str, bytes | Oid] = {}
-        for name, _, blob in vault.repository.differences(vault.repository.tip(), tip):
-            if blob is None:
-                continue
-            try:
-                data, _record = vault.open(key, name, blob)
-            except Unreadable:
-                continue
-            left = purged.remainder(data)
-            if left == data:
-                changes[path_of(name)] = blob
-            elif left:
-                changes.update([sealed(key, left)])
-        vault.change(changes)
+    vault.refresh()
+    key, purged = vault.key, views.purged(journal.db)
+    changes: dict[str, bytes | Oid] = {}
+    for name, _, blob in vault.repository.differences(vault.repository.tip(), tip):
+        if blob is None:
+            continue
+        try:
+            data, _record = vault.open(key, name, blob)
+        except Unreadable:
+            continue
+        left = purged.remainder(data)
+        if left == data:
+            changes[path_of(name)] = blob
+        elif left:
+            changes.update([sealed(key, left)])
+    vault.change(changes)
     return len(changes)
 
 
@@ -189,18 +205,25 @@ def _is_left_out(record: Stored, scope: Scope) -> bool:
     return scope.ignores(record.project)
 
 
-def _tidy(journal: Journal) -> None:
+def _tidy(journal: Journal, exchanged: bool) -> None:
     """Pack now and then, and at once when purged text may linger."""
-    vault = journal.vault
+    home, vault = journal.home, journal.vault
     objects = vault.repository.path / "objects"
     loose = 256 * sum(1 for _ in objects.glob("17/*"))  # git's own estimate
     packs = sum(1 for _ in objects.glob("pack/*.pack"))
-    if vault.holds_purged_objects or loose > PACK_AT_LOOSE_OBJECTS or packs > PACK_AT_PACKS:
-        with problems.watched(journal.home, "packing"), lock(journal.home, "store"):
+    with lock(home, "store"):
+        vault.finish_rekey()
+        vault.repository.sweep()
+        if vault.holds_purged_objects or loose > PACK_AT_LOOSE_OBJECTS or packs > PACK_AT_PACKS:
             vault.refresh()
+            if vault.holds_purged_objects and not exchanged:
+                forget_seen(vault.repository)  # the remote's history holds them too
             vault.repository.prune()
-            if vault.holds_purged_objects:
-                cache.shred(journal.db)
-                shutil.rmtree(journal.home.root / "spool", ignore_errors=True)
-                journal.home.dashboard.unlink(missing_ok=True)
-                journal.home.state("prune-due").unlink()
+        if vault.holds_purged_objects and cache.shred(journal.db):
+            for copy in (home.root / "spool", home.root / "mending.git", home.dashboard):
+                remove(copy)
+            for draft in home.root.glob("*/.*.tmp"):  # from a write that was killed
+                with suppress(OSError):
+                    if time.time() - draft.stat().st_mtime > DRAFT_SECONDS:
+                        draft.unlink()
+            home.state("prune-due").unlink()

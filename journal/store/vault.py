@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from pygit2 import Oid
 
@@ -12,16 +13,22 @@ from journal.errors import JournalError
 from journal.home import Home
 from journal.locks import lock
 from journal.store import cache, views
+from journal.store.damage import Damaged
 from journal.store.folding import Folder
-from journal.store.keys import Key
+from journal.store.keys import RECORD_LIMIT, Key
 from journal.store.purges import Purged
-from journal.store.records import Record, Stored, Unreadable, decode, encode, record_id
-from journal.store.repository import MARKER, Changes, Damaged, Marker, Repository, path_of
-from journal.text import counted
+from journal.store.records import Record, Stored, Unreadable, decode, encode, kind_of, record_id
+from journal.store.repository import MARKER, Changes, Marker, Repository, path_of
+from journal.store.salvage import cached_records
+from journal.text import counted, one_line
 
 
 class KeyMissing(JournalError):
     pass
+
+
+class _OutOfOrder(Exception):
+    """Two records claim one id. Folding all of them in the order of their names settles it."""
 
 
 class _PurgeDue(Exception):
@@ -49,16 +56,7 @@ class Vault:
         """Whichever key at hand the records are sealed with; `key.next` outlives a crash."""
         wanted = self.marker.fingerprint
         if wanted not in self._keys:
-            texts = [os.environ.get("JOURNAL_KEY", "")]
-            for path in (self.home.key, self.home.key.with_suffix(".next")):
-                with suppress(OSError):
-                    texts.append(files.read_text(path))
-            for text in texts:
-                with suppress(JournalError):
-                    self._keys[Key.parse(text).fingerprint] = Key.parse(text)
-        if wanted not in self._keys:
-            state = "is not this journal's key" if self.home.key.exists() else "is missing"
-            raise KeyMissing(f"{self.home.key} {state}; put the key from your backup in that file")
+            self._keys[wanted] = find_key(self.home, wanted)
         return self._keys[wanted]
 
     def require_key(self) -> None:
@@ -81,20 +79,37 @@ class Vault:
                 yield name, key.open(name, self.repository.read(blob))
 
     def add(self, records: Iterable[Record]) -> list[str]:
-        encoded = [encode(record) for record in records]
-        with lock(self.home, "store"):
+        """A record that cannot be stored is refused, after the others are safe."""
+        encoded, refusals = [], []
+        for record in records:
             try:
-                key = self.key
-            except KeyMissing as missing:
-                self._set_aside(encoded, missing)
-                return []
-            self.refresh()
-            waiting = sorted((self.home.root / "unsealed").glob("*.json"))
-            added = self.add_bytes(key, [*encoded, *(path.read_bytes() for path in waiting)])
-            for path in waiting:
-                path.unlink()
-            problems.clear(self.home, "key")
-            return added
+                encoded.append(_checked(encode(record)))
+            except (ValueError, RecursionError) as error:
+                cause = str(error) if isinstance(error, Unreadable) else "not valid JSON"
+                refusals.append(f"a {one_line(kind_of(record))} was not stored, as it is {cause}")
+        with lock(self.home, "store"):
+            added = self._add_with_waiting(encoded)
+        if refusals:
+            raise JournalError(f"{refusals[0]}; the rest is stored, so mend or shorten that one")
+        return added
+
+    def _add_with_waiting(self, encoded: list[bytes]) -> list[str]:
+        try:
+            key = self.key
+        except KeyMissing as missing:
+            self._set_aside(encoded, missing)
+            return []
+        self.refresh()
+        waiting = sorted((self.home.root / "unsealed").glob("*.json"))
+        whole = [data for path in waiting if record_id(data := path.read_bytes()) == path.stem]
+        added = self._store(key, [*encoded, *whole])
+        if len(whole) < len(waiting):
+            with cache.transaction(self.db):  # the transcripts may still hold what was spoilt
+                self.db.execute("DELETE FROM cursors")
+        for path in waiting:
+            path.unlink()
+        problems.clear(self.home, "key")
+        return added
 
     def _set_aside(self, encoded: list[bytes], missing: KeyMissing) -> None:
         """Without the key nothing can be sealed, and transcripts do not wait for ever."""
@@ -103,13 +118,19 @@ class Vault:
         problems.report(self.home, "key", str(missing))
 
     def add_bytes(self, key: Key, encoded: Iterable[bytes]) -> list[str]:
-        purged = views.purged(self.db)
+        """Raises Unreadable, with nothing stored, if one of them is not a record."""
+        checked = [_checked(data) for data in encoded]
+        with lock(self.home, "store"):
+            self.refresh()
+            return self._store(key, checked)
+
+    def _store(self, key: Key, encoded: Sequence[bytes]) -> list[str]:
+        purged = views.purged(self.db) if encoded else Purged()
         new = {}
         for data in encoded:
-            id = record_id(data)
+            id = decode(data).was or record_id(data)
             known = self.db.execute("SELECT 1 FROM records WHERE id = ?", (id,)).fetchone()
             if not known and (left := purged.remainder(data)):
-                decode(left)  # what could not be read back must not be written
                 new[id] = left
         self.change(dict(sealed(key, data) for data in new.values()))
         return list(new)
@@ -125,10 +146,13 @@ class Vault:
 
     def refresh(self) -> None:
         with lock(self.home, "store"):
+            afresh = False
             while (tip := self.repository.tip()) != cache.get(self.db, "commit"):
                 try:
                     with cache.transaction(self.db):
-                        self._fold(tip)
+                        self._fold(tip, afresh)
+                except _OutOfOrder:
+                    afresh = True
                 except _PurgeDue as due:
                     self.note_purged_objects()
                     self._commit(due.changes)
@@ -138,17 +162,19 @@ class Vault:
     def note_purged_objects(self) -> None:
         files.write(self.home.state("prune-due"), "")
 
-    def _fold(self, tip: str | None) -> None:
+    def _fold(self, tip: str | None, afresh: bool) -> None:
         key = self.key
         folded = cache.get(self.db, "commit")
-        start_again = bool(folded and not self.repository.has(folded))
-        differences = [] if start_again else self.repository.differences(folded, tip)
-        if start_again or any(new is None for _, _, new in differences):
-            # Cursors are only true while what they passed over is still in the store.
-            cache.reset(self.db, keep_cursors=self.holds_purged_objects)
-            differences = self.repository.differences(None, tip)
+        differences = self.repository.differences(folded, tip)
+        if any(new is None for _, _, new in differences):
+            if not self.holds_purged_objects:
+                raise Damaged  # the ref went back, and the cache has what it skipped
+            afresh = True
+        if afresh:
+            cache.reset(self.db)
+            folded, differences = None, self.repository.differences(None, tip)
         folder = Folder(self.db)
-        for name, _, blob in differences:
+        for name, _, blob in sorted(differences, key=lambda difference: difference[0]):
             assert blob is not None
             try:
                 data, record = self.open(key, name, blob)
@@ -157,9 +183,15 @@ class Vault:
             else:
                 self.db.execute("DELETE FROM unreadable WHERE name = ?", (name,))
                 folder.add(record_id(data), record, data)
-        if folder.saw_purge and (changes := self._purged_changes(key, views.purged(self.db))):
-            raise _PurgeDue(changes)
+        if folder.saw_purge:
+            if changes := self._purged_changes(key, views.purged(self.db)):
+                raise _PurgeDue(changes)
+            if folded:  # what was fetched but never adopted may be purged too
+                self.note_purged_objects()
+        if folder.saw_twin and folded:
+            raise _OutOfOrder
         folder.finish()
+        cache.put(self.db, "marker", self.marker.encode().decode())
         cache.put(self.db, "commit", tip)
         if lost := self.db.execute("SELECT count(*) FROM unreadable").fetchone()[0]:
             message = f"{counted(lost, 'record')} here cannot be opened; run `journal doctor`"
@@ -177,28 +209,72 @@ class Vault:
         return changes
 
     def rekey(self, key: Key, retired: Iterable[str] = (), *, save: bool = True) -> None:
-        """Seal every record again under another key, or start an empty journal with it."""
+        """Seal every record again under another key, or start an empty journal with it.
+
+        If the old key is lost, the records come from the cache.
+        """
         with lock(self.home, "sync"), lock(self.home, "store"):
-            marker = self.repository.marker(self.repository.tip())
-            if not marker and self.repository.tip():
-                raise Damaged
-            following = self.home.key.with_suffix(".next")
-            if marker and marker.fingerprint != key.fingerprint and save:
-                files.write(self.home.key, self.key.text + "\n")  # in case it is in `key.next`
+            marker = self.marker if self.repository.tip() else None
+            changing = not marker or marker.fingerprint != key.fingerprint
+            records = self._readable() if marker and changing else []
+            self.finish_rekey()
             if save:
-                files.write(following, key.text + "\n")
+                files.write(_next_key(self.home), key.text + "\n")
             self._keys[key.fingerprint] = key
-            if not marker or marker.fingerprint != key.fingerprint:
-                changes = (
-                    dict(sealed(key, d) for _, d in self.everything(self.key)) if marker else {}
-                )
+            if changing:
+                changes = dict(sealed(key, data) for data in records)
                 changes[MARKER] = Marker(key.fingerprint, retired=sorted(retired)).encode()
                 if marker:
                     self.note_purged_objects()
                 self.repository.set_tip(self.repository.commit(None, changes))
-            if save:
-                following.replace(self.home.key)
+            self.finish_rekey()
             self.refresh()
+
+    def _readable(self) -> list[bytes]:
+        try:
+            return [data for _, data in self.everything(self.key)]
+        except KeyMissing:
+            if not cache.get(self.db, "commit"):
+                raise
+            return list(cached_records(self.db))
+
+    def finish_rekey(self) -> None:
+        """The new key takes the old one's place once the records are sealed with it."""
+        following = _next_key(self.home)
+        with suppress(JournalError, FileNotFoundError):
+            if Key.read(following).fingerprint == self.marker.fingerprint:
+                following.replace(self.home.key)
+
+
+def _next_key(home: Home) -> Path:
+    return home.key.with_suffix(".next")
+
+
+def keys_at_hand(home: Home) -> list[Key]:
+    texts, keys = [os.environ.get("JOURNAL_KEY", "")], []
+    for path in (home.key, _next_key(home)):
+        with suppress(OSError):
+            texts.append(files.read_text(path))
+    for text in texts:
+        with suppress(JournalError):
+            keys.append(Key.parse(text))
+    return keys
+
+
+def find_key(home: Home, fingerprint: str) -> Key:
+    for key in keys_at_hand(home):
+        if key.fingerprint == fingerprint:
+            return key
+    state = "is not this journal's key" if home.key.exists() else "is missing"
+    raise KeyMissing(f"{home.key} {state}; put the key from your backup in that file")
+
+
+def _checked(data: bytes) -> bytes:
+    """What could not be read back must not be written."""
+    if len(data) > RECORD_LIMIT:
+        raise Unreadable(f"over the limit of {RECORD_LIMIT >> 20} MB")
+    decode(data)
+    return data
 
 
 def sealed(key: Key, data: bytes) -> tuple[str, bytes]:

@@ -67,7 +67,7 @@ def records(db: sqlite3.Connection, kind: type[R], **equal: str) -> list[tuple[s
     )
     found = []
     for id, body in rows:
-        with suppress(msgspec.ValidationError):  # only kinds that the store does not check
+        with suppress(ValueError, RecursionError):  # only kinds that the store does not check
             found.append((id, msgspec.json.decode(body, type=kind)))
     return found
 
@@ -124,7 +124,7 @@ def turns(db: sqlite3.Connection, session: str) -> list[Turn]:
     """A session's turns in order, long ones joined up again."""
     whole: dict[str, Turn] = {}
     query = """SELECT id, role, time, day, text FROM turns WHERE session = ?
-               ORDER BY time, part, position"""
+               ORDER BY time, part, position, id"""
     for row in db.execute(query, (session,)):
         if row["id"] in whole:
             whole[row["id"]].text += row["text"]

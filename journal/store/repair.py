@@ -1,0 +1,153 @@
+"""Mending this device's copy of the journal, without losing any record that can still be read."""
+
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from journal import problems
+from journal.errors import JournalError
+from journal.home import Home
+from journal.locks import lock
+from journal.store import cache, salvage
+from journal.store.damage import Damaged
+from journal.store.journal import Journal
+from journal.store.keys import Key
+from journal.store.records import Unreadable, decode, record_id
+from journal.store.repository import LOCAL, MARKER, Marker, Repository, remove
+from journal.store.sync import sync
+from journal.store.vault import KeyMissing, find_key, keys_at_hand, sealed
+from journal.text import counted
+
+
+def repair(home: Home) -> list[str]:
+    """Rebuild the cache, mend the repository if need be, and say what was done.
+
+    The remote gives back what was lost here. So do the transcripts, at the next sweep.
+    """
+    if not (home.repository.exists() or home.key.exists()):
+        Journal.open(home)  # says that there is none
+    journal = Journal(home)
+    try:
+        mended = mend(journal)
+        with suppress(JournalError):  # reported, and tried again by every later pass
+            if received := sync(journal).received:
+                mended.append(f"fetched {counted(received, 'record')} from the remote")
+    finally:
+        journal.close()
+    return mended
+
+
+def mend(journal: Journal) -> list[str]:
+    """The part of a repair that needs no remote. A crash in it only calls for another."""
+    home, mended = journal.home, []
+    with lock(home, "sync"), lock(home, "store"):
+        vars(journal).pop("vault", None)  # libgit2 remembers objects and packs
+        if not cache.is_sound(journal.db):
+            journal.db.close()
+            cache.delete(home)
+            journal.db = cache.connect(home)
+        if not _is_whole(journal):
+            count = _rebuild(journal)
+            mended.append(f"rebuilt the damaged repository from {counted(count, 'record')}")
+        journal.vault.require_key()  # without it, the cache is the only readable copy
+        with cache.transaction(journal.db):
+            # Cursors are only true while what they passed over is still in the store.
+            cache.reset(journal.db, keep_cursors=not mended)
+        journal.vault.refresh()
+    problems.clear(home, "packing")
+    return [*mended, "rebuilt the cache"]
+
+
+def _is_whole(journal: Journal) -> bool:
+    """Whether every object is sound, every record opens, and the cache knows of no other."""
+    try:
+        repository = Repository(journal.home.repository)
+        tip = repository.tip()
+        if not (repository.is_sound() and (marker := repository.marker(tip))):
+            return False
+        key, held = find_key(journal.home, marker.fingerprint), set()
+        for name, _, blob in repository.differences(None, tip):
+            assert blob is not None
+            data = key.open(name, repository.read(blob))
+            held.add(decode(data).was or record_id(data))
+    except (Damaged, Unreadable):
+        return False
+    with suppress(sqlite3.OperationalError):  # a table is missing
+        return all(id in held for (id,) in journal.db.execute("SELECT id FROM records"))
+    return True
+
+
+def _rebuild(journal: Journal) -> int:
+    home = journal.home
+    objects = set(salvage.stored_objects(home.repository / "objects"))
+    marker, key = _identity(journal, objects)
+    records = set(filter(None, map(key.open_nameless, objects)))
+    held = set()
+    for data in list(records):
+        try:
+            held.add(decode(data).was or record_id(data))
+        except Unreadable:
+            records.remove(data)
+    with suppress(sqlite3.OperationalError):
+        known = _cached_marker(journal)
+        if known and known.fingerprint in (marker.fingerprint, *marker.retired):
+            records.update(salvage.cached_records(journal.db, but=held))
+    # Purged records may be among these. So are the purges, which the next fold applies again.
+    draft = home.root / "mending.git"
+    remove(draft)
+    try:
+        fresh = Repository.create(draft)
+        changes = dict(sealed(key, data) for data in records) | {MARKER: marker.encode()}
+        fresh.set_tip(fresh.commit(None, changes))
+        _take_over(draft, home.repository)
+    finally:
+        remove(draft)
+    return len(records)
+
+
+def _cached_marker(journal: Journal) -> Marker | None:
+    with suppress(sqlite3.OperationalError):
+        return Marker.decode((cache.get(journal.db, "marker") or "").encode())
+    return None
+
+
+def _identity(journal: Journal, objects: set[bytes]) -> tuple[Marker, Key]:
+    """The marker that the records are sealed under, and its key. A guess would lose them all."""
+    home, markers = journal.home, []
+    with suppress(Damaged):
+        repository = Repository(home.repository)
+        markers.append(repository.marker(repository.tip()))
+    markers.append(_cached_marker(journal))
+    if marker := next(filter(None, markers), None):
+        return marker, find_key(home, marker.fingerprint)
+    # Around a rotation several are lying about.
+    markers = [Marker.decode(data) for data in objects if data.startswith(b"{")]
+    retired = {old for marker in filter(None, markers) for old in marker.retired}
+    keys = {key.fingerprint: key for key in keys_at_hand(home) if key.fingerprint not in retired}
+    for marker in sorted(filter(None, markers), key=lambda marker: -len(marker.retired)):
+        if marker.fingerprint in keys:
+            return marker, keys[marker.fingerprint]
+    if not keys and not objects:
+        raise JournalError(
+            "setting up was not finished on this machine; run `journal init` or `journal join URL`"
+        )
+    for key in keys.values():
+        if any(map(key.open_nameless, objects)) or not objects:
+            return Marker(key.fingerprint), key
+    raise KeyMissing(f"{home.key} does not hold this journal's key; put it there from your backup")
+
+
+def _take_over(draft: Path, repository: Path) -> None:
+    """Make the repository what the draft is. Nothing goes until the new ref is in place."""
+    names = {path.relative_to(draft) for path in draft.rglob("*")}
+    repository.mkdir(mode=0o700, exist_ok=True)
+    for name in sorted(names, key=lambda name: (name == Path(LOCAL), name)):
+        if (repository / name).is_dir() != (draft / name).is_dir():
+            remove(repository / name)
+        if (draft / name).is_dir():
+            (repository / name).mkdir(mode=0o700, exist_ok=True)
+        else:
+            (draft / name).replace(repository / name)
+    for path in sorted(repository.rglob("*"), reverse=True):  # refs before objects
+        if path.relative_to(repository) not in names:
+            remove(path)
