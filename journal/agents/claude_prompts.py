@@ -1,6 +1,10 @@
 """Telling the person's words from the text that Claude Code files under their name."""
 
+import json
 import re
+
+from journal.agents.fields import mapping, mappings, string
+from journal.files import Json
 
 SUMMARY_START = "This session is being continued from a previous conversation"
 
@@ -70,3 +74,32 @@ def refusal_reason(output: str) -> str:
         return ""
     reason = _without_context(reason).partition(_REASON_END)[0].strip()
     return "" if reason.startswith(_CLIENT_REASON) else reason
+
+
+def typed_answers(outcome: Json) -> str:
+    """What the person typed in answer to AskUserQuestion. The options are the assistant's words."""
+    answers, notes = mapping(outcome.get("answers")), mapping(outcome.get("annotations"))
+    typed = []
+    for question in mappings(outcome.get("questions")):
+        asked = string(question.get("question"))
+        labels = [string(option.get("label")) for option in mappings(question.get("options"))]
+        answer = string(answers.get(asked))
+        if question.get("multiSelect"):
+            answer = _without_choices(answer, labels)
+        typed += [
+            "" if answer in labels else answer,
+            string(mapping(notes.get(asked)).get("notes")),
+        ]
+    return "\n".join(filter(None, typed))
+
+
+def _without_choices(answer: str, labels: list[str]) -> str:
+    """Choices are joined by commas, and quoted where they hold one."""
+    rest = f", {answer}, "
+    for label in sorted(labels, key=len, reverse=True):
+        for spelling in (json.dumps(label, ensure_ascii=False), label):
+            if f", {spelling}, " in rest:
+                rest = rest.replace(f", {spelling}, ", ", ", 1)
+                break
+    rest = rest[2:-2]
+    return rest[1:-1].replace('\\"', '"') if rest[:1] == rest[-1:] == '"' else rest

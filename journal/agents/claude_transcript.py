@@ -27,6 +27,7 @@ _KEYBOARD = ("typed", "queued")
 
 class ClaudeState(State, omit_defaults=True):
     named: bool = False  # the person chose a title, which a generated one does not replace
+    has_tasks: bool = False
 
 
 @dataclass(slots=True)
@@ -47,6 +48,9 @@ class ClaudeReader(Reader[ClaudeState]):
         self._turns = [_Turn(0, 0)]
         self._turn_of: dict[str, int] = {}  # by a record's uuid
         self._turn_after: dict[str, int] = {}  # by the uuid of a prompt's parent
+        # A cursor keeps no text, so only a reading that saw the first task knows the whole list.
+        self._tasks: dict[str, Json] | None = None if state.has_tasks else {}
+        self._task_calls: dict[str, Json] = {}
 
     @staticmethod
     def claims(record: Json) -> bool:
@@ -203,17 +207,35 @@ class ClaudeReader(Reader[ClaudeState]):
             self.mention("skill", string(given.get("command")).removeprefix("/").split()[:1])
         elif name == "TodoWrite":
             self.add(entry_id, "plan", checklist(given.get("todos"), "content"))
+        elif name in ("TaskCreate", "TaskUpdate"):
+            self.state.has_tasks |= not self.state.subagent
+            self._task_calls[string(block.get("id"))] = given
+
+    def _note_task(self, given: Json, outcome: Json, entry_id: str) -> None:
+        """Each call changes one task, and only its result tells a new task's number."""
+        if self._tasks is None or self.state.subagent or outcome.get("success") is False:
+            return
+        number = given.get("taskId") or mapping(outcome.get("task")).get("id")
+        self._tasks.setdefault(str(number or len(self._tasks) + 1), {}).update(given)
+        steps = [task for task in self._tasks.values() if task.get("status") != "deleted"]
+        self.add(entry_id, "plan", checklist(steps, "subject"))
 
     def _result(self, record: Json, result: Json, entry_id: str) -> None:
         call = self.state.calls.pop(string(result.get("tool_use_id")), None)
+        task = self._task_calls.pop(string(result.get("tool_use_id")), None)
+        outcome = mapping(record.get("toolUseResult"))
         if not result.get("is_error"):
+            if task is not None:
+                self._note_task(task, outcome, entry_id)
+            elif "answers" in outcome:
+                self.add(entry_id, "user", claude_prompts.typed_answers(outcome))
             if call and (call.writes or call.commits):
                 self.succeeded(call, "\n".join(texts(result.get("content"))))
             return
         output = "\n".join(texts(result.get("content")))
         if claude_prompts.is_refusal(output) or record.get("toolDenialKind"):
             self.add(entry_id, "user", claude_prompts.refusal_reason(output))
-        elif not mapping(record.get("toolUseResult")).get("interrupted"):
+        elif not outcome.get("interrupted"):
             output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
             self.failed(call or Call(entry_id, self.state.cwd), output)
 

@@ -17,7 +17,7 @@ from journal.files import Json
 from journal.text import counted
 
 # Raise this when a reader learns something: older cursors then start again from the top.
-READER_VERSION = 1
+READER_VERSION = 2
 
 # How far into a file to look for a record that names its agent, or its working directory.
 MAX_LEADING_RECORDS = 1000
