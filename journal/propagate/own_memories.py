@@ -1,0 +1,222 @@
+"""The memories that Claude Code writes by itself: adopted, and never told back to their folder."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from journal import clock, files, frontmatter
+from journal.agents import claude
+from journal.errors import JournalError
+from journal.home import Home
+from journal.projects import Checkout, Checkouts, work_tree
+from journal.propagate.edits import FEW
+from journal.propagate.memory_folder import INDEX
+from journal.propagate.written import Written
+from journal.proposals import arrivals
+from journal.proposals.remember import amend
+from journal.redact import redact
+from journal.store import decisions, views
+from journal.store.items import Item
+from journal.store.journal import Journal
+from journal.store.records import Evidence, Finding, Status
+from journal.text import one_line, short_id
+
+QUOTE_LIMIT = 1_000
+
+
+class _File(msgspec.Struct, omit_defaults=True):
+    """Hashes only, so that a purge has nothing to clear here."""
+
+    signature: str
+    item: str = ""
+    wordings: list[str] = []  # the file's, and that of the item that it turned out to be
+    adopted: bool = False  # the item exists because of this file
+
+
+def stamp(home: Home) -> int:
+    """Changes whenever a folder's own memories have."""
+    return home.folder("own-memories").stat().st_mtime_ns
+
+
+def changed_at(home: Home, cwd: str) -> bool:
+    """Whether a session there has written a memory. Cheap enough to ask after every turn."""
+    folder = Path(os.path.realpath(cwd.replace("\0", "")))
+    checkout = Checkouts(home).known.get(str(work_tree(folder) or folder))
+    found = checkout and claude.memory_folder(checkout)
+    return bool(found and _Folder(home, found[0]).has_changed())
+
+
+def not_held(home: Home, checkout: Checkout | None, memories: Sequence[Item]) -> list[Item]:
+    """Without those that the checkout's memory folder has in a file of Claude Code's."""
+    found = checkout and claude.memory_folder(checkout)
+    seen = _Folder(home, found[0]).seen.values() if found else ()
+    wordings, ids = {w for file in seen for w in file.wordings}, {file.item for file in seen}
+    if not wordings:
+        return list(memories)
+    # A decision that gave it other words is news to that folder.
+    return [
+        item
+        for item in memories
+        if arrivals.wording(item) not in wordings and (item.decided or item.id not in ids)
+    ]
+
+
+def adopt(journal: Journal, folders: Mapping[Path, Checkout | None]) -> bool:
+    """Whether anything had changed. A folder that projects share comes with no checkout."""
+    started = journal.home.state("adopting-since")
+    if not started.exists():
+        started.touch(0o600)
+    adoption = _Adoption(journal, started.stat().st_mtime_ns)
+    before = stamp(journal.home), journal.commit
+    for path, checkout in folders.items():
+        if (folder := _Folder(journal.home, path)).has_changed():
+            adoption.read(folder, checkout)
+    return (stamp(journal.home), journal.commit) != before
+
+
+class _Folder:
+    def __init__(self, home: Home, path: Path) -> None:
+        self._home, self.path = home, path
+        self._file = home.folder("own-memories") / f"{short_id(str(path))}.json"
+        self.seen: dict[str, _File] = {}
+        with suppress(FileNotFoundError, msgspec.DecodeError):
+            self.seen = msgspec.json.decode(self._file.read_bytes(), type=dict[str, _File])
+
+    @cached_property
+    def present(self) -> dict[str, tuple[Path, os.stat_result]]:
+        """By a hash of the name. A link could lead to any file, so none is followed."""
+        ours, found = Written(self._home, self.path), {}
+        with suppress(OSError):
+            for entry in os.scandir(self.path):
+                theirs = (
+                    entry.name.endswith(".md") and entry.name != INDEX and entry.name not in ours
+                )
+                if theirs and entry.is_file(follow_symlinks=False):
+                    found[short_id(ascii(entry.name))] = Path(entry.path), entry.stat()
+        return found
+
+    def has_changed(self) -> bool:
+        now = {name: _signature(status) for name, (_, status) in self.present.items()}
+        return now != {name: file.signature for name, file in self.seen.items()}
+
+    def save(self, seen: dict[str, _File]) -> None:
+        if seen != self.seen:
+            files.write(self._file, msgspec.json.encode(seen))
+
+
+def _signature(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+class _Adoption:
+    def __init__(self, journal: Journal, since: int) -> None:
+        self._journal, self._since = journal, since
+
+    def read(self, folder: _Folder, checkout: Checkout | None) -> None:
+        self._journal.vault.require_key()
+        seen = {}
+        for name, (path, status) in sorted(folder.present.items(), key=lambda f: f[1][1].st_mtime):
+            file = folder.seen.get(name)
+            if not file or file.signature != _signature(status):
+                with suppress(FileNotFoundError, PermissionError):
+                    file = self._take(files.read_text(path), status, checkout, file) or file
+            if file:
+                seen[name] = file
+        deleted = [file for name, file in folder.seen.items() if name not in seen]
+        # Losing the folder, or most of it at once, is an accident rather than a decision.
+        if (folder.path / INDEX).exists() and len(deleted) <= max(FEW, len(folder.seen) / 2):
+            self._forget(deleted, seen)
+        folder.save(seen)
+
+    def _take(
+        self, text: str, status: os.stat_result, checkout: Checkout | None, before: _File | None
+    ) -> _File | None:
+        """None while it cannot be told which project the file belongs to."""
+        fields, body = frontmatter.load(text)
+        file = _File(_signature(status))
+        if arrivals.field(fields, "journal"):
+            return file  # a copy of one of ours
+        session = one_line(redact(arrivals.field(fields, "originsessionid")), 200)
+        project = self._project(checkout, session)
+        about, type = (arrivals.field(fields, name) for name in ("description", "type"))
+        try:
+            found = arrivals.memory(body or about, about, type.lower(), project, "model")
+        except JournalError:
+            return msgspec.structs.replace(before, signature=file.signature) if before else file
+        file.wordings = [arrivals.wording(found)]
+        if status.st_mtime_ns < self._since:
+            return file
+        if not project:
+            return None
+        quote = one_line(redact(body or about), QUOTE_LIMIT)
+        said = Evidence(
+            quote=quote,
+            time=clock.stamp(),
+            day=clock.today(),
+            role="assistant",
+            session=session,
+            device=self._journal.device,
+        )
+        found.evidence = [said]
+        item, file.adopted = self._store(found, before)
+        if item:
+            file.item, file.wordings = item.id, [*file.wordings, arrivals.wording(item)]
+        return file
+
+    def _project(self, checkout: Checkout | None, session: str) -> str | None:
+        if checkout:
+            return views.scope(self._journal.db).canonical(checkout.project)
+        # The sessions of ignored projects are never stored, so their memories stay out.
+        known = views.sessions(self._journal.db, named=[session])
+        ignored = known and views.scope(self._journal.db).leaves_out(
+            known[0].project, known[0].path
+        )
+        return known[0].project if known and not ignored else None
+
+    def _store(self, found: Finding, before: _File | None) -> tuple[Item | None, bool]:
+        journal = self._journal
+        earlier = views.item(journal.db, before.item) if before else None
+        others = arrivals.Arrivals(views.items(journal.db, project=found.project))
+        known = others.known(found)
+        if before and earlier and earlier.status not in arrivals.GONE:
+            reworded = arrivals.wording(found) not in before.wordings
+            # New reasons for the same statement count too, unless somebody else has had a say.
+            ours = before.adopted and not earlier.binding and known and known.id == earlier.id
+            if (reworded and not known) or (ours and found.text != earlier.text):
+                return self._update(earlier, found), before.adopted
+            if not reworded:
+                return earlier, before.adopted
+        known = known or next((i for i in others.items if arrivals.told_twice(found, i)), None)
+        if known:
+            return known, False
+        status: Status = "active" if found.kind == "fact" else "pending"
+        journal.add([decisions.about_item(journal, "remember", status, found, "agent")])
+        return views.item(journal.db, found.id), True
+
+    def _update(self, item: Item, found: Finding) -> Item | None:
+        """In place where nobody has vouched for it; otherwise as a proposal to replace it."""
+        journal = self._journal
+        if item.binding or item.origin == "person":
+            return amend(journal, item, found.text)
+        status: Status = "active" if found.kind == "fact" and not item.held else "pending"
+        content = msgspec.structs.replace(
+            found, id=item.id, anchors=item.anchors, replaces=item.replaces, held=item.held
+        )
+        journal.add([decisions.about_item(journal, "edit", status, content, "agent")])
+        return views.item(journal.db, item.id)
+
+    def _forget(self, deleted: list[_File], left: dict[str, _File]) -> None:
+        """Otherwise what Claude Code dropped as wrong would be written back to it."""
+        journal = self._journal
+        for file in (file for file in deleted if file.adopted):
+            if renamed := [other for other in left.values() if other.item == file.item]:
+                renamed[0].adopted = True
+            elif item := views.item(journal.db, file.item):
+                untouched = not item.binding and arrivals.wording(item) in file.wordings
+                if untouched and item.status == "active":
+                    forget = decisions.about_item(journal, "forget", "forgotten", item, "agent")
+                    journal.add([forget])

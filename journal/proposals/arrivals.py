@@ -1,0 +1,122 @@
+"""Memory files that another tool wrote: what one says, and whether the journal has it already."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from journal.agents.fields import mapping, string
+from journal.errors import JournalError
+from journal.files import Json
+from journal.proposals.directive import directs_assistant
+from journal.proposals.likeness import repeats
+from journal.proposals.wording import clean, title_of
+from journal.redact import redact
+from journal.store.items import Item, item_id, statement
+from journal.store.records import Finding, Origin
+from journal.text import words
+
+GONE = ("skipped", "forgotten", "replaced")
+MOST_UNMATCHED = 0.25
+
+_LABEL = re.compile(r"(?:\s*\n[ \t]*[*_]{0,2}| +\*\*)(why|how to apply)[*_]*:[*_]*\s*", re.I)
+_NEGATIONS = {"no", "not", "never", "without", "t"}
+
+
+def field(fields: Json, name: str) -> str:
+    """From the frontmatter, or from under its `metadata`."""
+    return (string(fields.get(name)) or string(mapping(fields.get("metadata")).get(name))).strip()
+
+
+def memory(
+    text: str,
+    title: str,
+    type: str,
+    project: str | None,
+    origin: Origin,
+    secrets: Counter[str] | None = None,
+) -> Finding:
+    """A fact or a rule, by the fact-or-rule check. Raises JournalError if empty or too long."""
+    if not text.strip():
+        raise JournalError("it holds no text")
+    said, *rest = _LABEL.split(clean(redact(text, secrets)))
+    is_rule = type == "feedback" or directs_assistant(said)
+    for label, extra in zip(rest[::2], rest[1::2], strict=True):
+        # Advice is welcome on a rule, which is reviewed; a fact must not smuggle any in.
+        if is_rule or not directs_assistant(extra):
+            said += f"\n\n{label.capitalize()}: {extra}"
+    title = redact(title, secrets)
+    project = None if type == "user" else project
+    return Finding(
+        id=item_id("rule" if is_rule else "fact", project, said),
+        kind="rule" if is_rule else "fact",
+        origin=origin,
+        project=project,
+        title=title_of(said, "" if not is_rule and directs_assistant(title) else title),
+        text=said,
+        reference=type == "reference" and not is_rule,
+    )
+
+
+def wording(finding: Finding) -> str:
+    """The same for the same words, whatever the project."""
+    kind = "fact" if finding.kind == "rule" else finding.kind
+    return item_id(kind, None, f"{finding.old} {finding.text}")
+
+
+def retells(first: str, second: str) -> bool:
+    """Whether one text holds the other's statement. Generous, so only for texts of one session."""
+
+    def holds(whole: str, part: str) -> bool:
+        part = statement(part)
+        stems, wanted = {word[:5] for word in words(whole)}, words(part)
+        missing = {word for word in wanted if word[:5] not in stems}
+        values = words(" ".join(re.findall(r"(?<=\s)[A-Z]\w+|\S*[\d/_`]\S*", part)))
+        return (
+            len(wanted) > 1
+            and len(missing) <= MOST_UNMATCHED * len(wanted)
+            and missing.isdisjoint(values)
+        )
+
+    negated = [_NEGATIONS.isdisjoint(words(statement(text))) for text in (first, second)]
+    return negated[0] == negated[1] and (holds(first, second) or holds(second, first))
+
+
+def told_twice(finding: Finding, item: Item) -> bool:
+    """Whether an agent's note and a reading of the session that wrote it say the same."""
+    turns = {bool(e.turn) for e in finding.evidence}
+    return (
+        (finding.kind, item.kind) in (("fact", "fact"), ("rule", "rule"))
+        and item.project in (None, finding.project or item.project)
+        and any(
+            theirs.session == ours.session != "" and bool(theirs.turn) not in turns
+            for ours in finding.evidence
+            for theirs in item.evidence
+        )
+        and retells(finding.text, item.text)
+    )
+
+
+class Arrivals:
+    """The items that a new memory may turn out to be."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self.items = list(items)
+        self._gone = [item for item in self.items if item.status in GONE]
+        self._worded = {(item.project, wording(item)): item for item in self.items}
+        self.by_id = {id: item for item in self.items for id in (item.id, *item.aliases)}
+
+    def known(self, finding: Finding) -> Item | None:
+        """The item of the same words, or one that was turned down in words like them."""
+        said = wording(finding)
+        same = self._worded.get((finding.project, said)) or self._worded.get((None, said))
+        same = self.by_id.get(finding.id) or same
+        return same or next((item for item in self._gone if _comes_back(finding, item)), None)
+
+
+def _comes_back(finding: Finding, item: Item) -> bool:
+    if None not in (finding.project, item.project) and finding.project != item.project:
+        return False
+    if item.status == "replaced":  # what corrected it differs by a word, and must get in
+        return wording(finding) == wording(item)
+    same_skill = finding.kind == item.kind == "skill" and finding.title == item.title
+    return same_skill or repeats(finding.text, item.text)
