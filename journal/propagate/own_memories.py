@@ -26,6 +26,7 @@ from journal.store.records import Evidence, Finding, Status
 from journal.text import one_line, short_id
 
 QUOTE_LIMIT = 1_000
+_STATE = "own-memories"
 
 
 class _File(msgspec.Struct, omit_defaults=True):
@@ -39,7 +40,9 @@ class _File(msgspec.Struct, omit_defaults=True):
 
 def stamp(home: Home) -> int:
     """Changes whenever a folder's own memories have."""
-    return home.folder("own-memories").stat().st_mtime_ns
+    with suppress(FileNotFoundError):
+        return (home.root / _STATE).stat().st_mtime_ns
+    return 0
 
 
 def changed_at(home: Home, cwd: str) -> bool:
@@ -50,10 +53,11 @@ def changed_at(home: Home, cwd: str) -> bool:
     return bool(found and _Folder(home, found[0]).has_changed())
 
 
-def not_held(home: Home, checkout: Checkout | None, memories: Sequence[Item]) -> list[Item]:
-    """Without those that the checkout's memory folder has in a file of Claude Code's."""
-    found = checkout and claude.memory_folder(checkout)
-    seen = _Folder(home, found[0]).seen.values() if found else ()
+def not_held(home: Home, where: Checkout | Path | None, memories: Sequence[Item]) -> list[Item]:
+    """Without those that a memory folder, or a checkout's, has in a file of Claude Code's."""
+    if isinstance(where, Checkout):
+        where = found[0] if (found := claude.memory_folder(where)) else None
+    seen = _Folder(home, where).seen.values() if where else ()
     wordings, ids = {w for file in seen for w in file.wordings}, {file.item for file in seen}
     if not wordings:
         return list(memories)
@@ -81,7 +85,7 @@ def adopt(journal: Journal, folders: Mapping[Path, Checkout | None]) -> bool:
 class _Folder:
     def __init__(self, home: Home, path: Path) -> None:
         self._home, self.path = home, path
-        self._file = home.folder("own-memories") / f"{short_id(str(path))}.json"
+        self._file = home.root / _STATE / f"{short_id(str(path))}.json"
         self.seen: dict[str, _File] = {}
         with suppress(FileNotFoundError, msgspec.DecodeError):
             self.seen = msgspec.json.decode(self._file.read_bytes(), type=dict[str, _File])
