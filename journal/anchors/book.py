@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from journal import files
-from journal.anchors import verdicts
+from journal.anchors import verdicts, verify
 from journal.anchors.verdicts import Verdict
 from journal.errors import JournalError
 from journal.inert import inert
@@ -24,6 +24,7 @@ _CODE_OR_MARKUP = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)|([`<\[\\]|^[#>~+*=-])")
 
 def write(journal: Journal, project: str, path: Path) -> int:
     """Returns how many memories the page holds. The same memories give the same bytes."""
+    verify.refresh(journal)
     known = verdicts.verdicts(journal)
     project = views.scope(journal.db).canonical(project)
     chosen = [

@@ -207,17 +207,18 @@ class Trees:
 
     def __init__(self, checkouts: Checkouts, scope: Scope) -> None:
         self.scope = scope
+        self.roots = [checkout.root for checkout in checkouts.present()]
         present = [c for c in checkouts.present() if not scope.leaves_out(*c.names)]
-        self.all = [Tree(c) for c in sorted(present, key=lambda c: c.root != c.main)]
+        self._all = [Tree(c) for c in sorted(present, key=lambda c: c.root != c.main)]
         self._by_project: dict[str, list[Tree]] = {}
-        for tree in self.all:
+        for tree in self._all:
             self._by_project.setdefault(scope.canonical(tree.checkout.project), []).append(tree)
 
     def __enter__(self) -> "Trees":
         return self
 
     def __exit__(self, *_: object) -> None:
-        for tree in self.all:
+        for tree in self._all:
             tree.close()
 
     def of(self, project: str) -> list[Tree]:

@@ -110,7 +110,9 @@ class _Check:
                 choices.insert(0, item.anchors)
             projects = {anchor.project for anchors in choices for anchor in anchors}
             others = [t.checkout.root for project in projects for t in trees.of(project)[1:]]
-            readers = trees.of(item.project) if item.project else trees.all
+            readers = (
+                [t.checkout.root for t in trees.of(item.project)] if item.project else trees.roots
+            )
             for root in dict.fromkeys(["", *others] if choices else []):
                 rests_on: Times = {}
                 verdict = min(
@@ -118,8 +120,7 @@ class _Check:
                     key=lambda verdict: BEST_FIRST.index(verdict.state),
                 )
                 rows.append((root, item.id, verdict.state, msgspec.json.encode(verdict)))
-                roots = [t.checkout.root for t in readers if t.checkout.root not in others]
-                for reader in [root] if root else ["", *roots]:
+                for reader in [root] if root else ["", *(r for r in readers if r not in others)]:
                     watched[reader] |= rests_on
         if json.dumps(self._seen) != self._seen_before:
             files.write(self._seen_file, json.dumps(self._seen), durable=False)
