@@ -1,0 +1,1 @@
+"""One self-contained, read-only page about the journal."""
