@@ -94,7 +94,10 @@ def _new_commits(root: Path, place: Json) -> tuple[list[Commit], list[str]] | No
     options += [f"--author=<{email}>" for email in emails]
     options += [] if place.get("tips") else [f"--max-count={FIRST_PULL_COMMITS}"]
     found = commits.log(root, [*tips, *(f"^{tip}" for tip in place.get("tips", []))], *options)
-    return None if found is None else (found, tips)
+    if found is None:
+        return None
+    # `--since` goes by the committer's time, which a rebase renews. Git counts whole seconds.
+    return [commit for commit in found if commit.time >= place["since"].partition(".")[0]], tips
 
 
 def _rows(

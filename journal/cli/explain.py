@@ -97,7 +97,7 @@ def _tell(explanation: Explanation, told: set[str]) -> None:
         if maker.id in told:
             continue
         told.add(maker.id)
-        summary = maker.summary or "Not distilled yet: `journal consolidate` adds the reason."
+        summary = maker.summary or ("No summary; `journal consolidate` writes those that are due.")
         say(indented(summary, "    "))
         for memory in maker.memories:
             say("    Memory", identifier(memory.id), one_line(statement(memory.text), 200))

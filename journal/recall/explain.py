@@ -13,6 +13,7 @@ from journal import commits
 from journal.commits import Commit
 from journal.projects import Checkouts, portable
 from journal.recall import blame
+from journal.recall.withheld import Withheld
 from journal.redact import redact
 from journal.store import activity, views
 from journal.store.activity import Claim
@@ -91,6 +92,7 @@ class _History:
         for session in self._sessions:
             for short in session.commits:
                 self._by_hash[short[:4]].append((short, session))
+        self._withheld = Withheld(self._db)
         self._editors: dict[str, list[Session]] = {}
 
     def committed(self, commit: Commit, share: blame.Share) -> Explanation:
@@ -199,9 +201,13 @@ class _History:
         makers = []
         for s in sessions[:MOST_SESSIONS]:
             items = sorted(self._memories[s.session], key=relevance, reverse=True)[:MOST_MEMORIES]
-            about = (s.id, s.session, s.agent, s.device, s.started_at, s.title or s.first_prompt)
+            about = (s.id, s.session, s.agent, s.device, s.started_at)
+            title, summary = (
+                self._withheld.scrub(text, [s.session])
+                for text in (s.title or s.first_prompt, views.summary(self._db, s.session))
+            )
             memories = [Memory(item.id, item.text) for item in items]
-            makers.append(Maker(*about, views.summary(self._db, s.session), memories))
+            makers.append(Maker(*about, title, summary, memories))
         return makers
 
 
