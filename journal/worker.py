@@ -88,6 +88,7 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal import passes
     from journal.agents import claude
+    from journal.propagate import own_memories
     from journal.capture import sources
     from journal.consolidate import schedule
     from journal.store.journal import Journal
@@ -110,7 +111,9 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     passes.capture(journal, named, sweep=boundary or may_push)
     for path in paths:  # the sweep finds whatever a failed capture left behind
         path.unlink(missing_ok=True)
-    passes.spread(journal, thorough=boundary)
+    folders = {str(note["cwd"]) for note in notes if note.get("cwd")}
+    wrote = any(own_memories.changed_at(home, folder) for folder in folders)
+    passes.spread(journal, thorough=boundary or wrote)
     with problems.watched(home, "schedule"):
         if schedule.worker_should_start(journal):
             start_detached(home, "journal.operate.unattended")

@@ -14,6 +14,7 @@ from journal.consolidate.check import identify
 from journal.consolidate.known import Known, comparable
 from journal.consolidate.models.base import Request
 from journal.files import Json
+from journal.proposals.arrivals import told_twice
 from journal.proposals.directive import directs_assistant
 from journal.proposals.likeness import repeats, restates
 from journal.proposals.wording import TEXT_LIMIT
@@ -159,6 +160,8 @@ def _by_wording(finding: Finding, known: Known) -> Verdict:
     near = [item for item in known.related(finding, NEIGHBOURS) if item.kind == finding.kind]
     is_same = offline.same_technique if finding.kind == "skill" else restates
     same = next((item for item in near if is_same(finding.text, item.text)), None)
+    noted = (item for item in near if told_twice(finding, item))
+    same = same or next((i for i in noted if not offline.corrects(finding.text, i.text)), None)
     conflicts = [
         item.id
         for item in near

@@ -12,7 +12,7 @@ from journal import clock, files, problems
 from journal.agents import claude, codex
 from journal.locks import lock
 from journal.projects import Checkout, Checkouts
-from journal.propagate import context, edits, memory_folder, skills, written
+from journal.propagate import context, edits, memory_folder, own_memories, skills, written
 from journal.propagate.context import Context
 from journal.propagate.written import Written
 from journal.proposals import queue
@@ -40,7 +40,7 @@ def propagate(journal: Journal, *, thorough: bool = True) -> None:
             return
         targets = {folder: Written(journal.home, folder) for folder in state.folders}
         touched = [edits.take_back(journal, target) for target in targets.values()]
-        if any(touched):
+        if own_memories.adopt(journal, state.memory_folders) or any(touched):
             state = _State(journal)
             state.write_session_texts()
         failures = []
@@ -75,7 +75,8 @@ class _State:
     @cached_property
     def stamp(self) -> str:
         known = (cache.get(self._journal.db, "items"), clock.today(), self._budget, self._scope)
-        return short_id(repr(known), repr(self._checkouts), str(claude.folder()))
+        theirs = claude.folder(), own_memories.stamp(self._journal.home)
+        return short_id(repr(known), repr(self._checkouts), repr(theirs))
 
     @cached_property
     def _in_force(self) -> list[Item]:
@@ -93,9 +94,12 @@ class _State:
         left_out = self._scope.leaves_out(*checkout.names)
         return None if left_out else self._scope.canonical(checkout.project)
 
-    def _memories(self, checkout: Checkout | None) -> list[Item]:
+    def _relevant(self, checkout: Checkout | None) -> list[Item]:
         project = checkout and self._project(checkout)
         return [item for item in self._ranked if item.project in (None, project)]
+
+    def _memories(self, checkout: Checkout | None) -> list[Item]:
+        return own_memories.not_held(self._journal.home, checkout, self._relevant(checkout))
 
     def context(self, checkout: Checkout | None) -> Context:
         return context.render(self._memories(checkout), self._budget)
@@ -119,6 +123,8 @@ class _State:
             }
             if not _starts_with(path, header):
                 body = {"text": self.context(checkout).text, "notice": self._notice(checkout)}
+                if len(every := self._relevant(checkout)) > len(self._memories(checkout)):
+                    body["codex"] = context.render(every, self._budget).text
                 files.write(path, json.dumps(header | body), durable=False)
         for path in unwanted:  # a deleted checkout's text would outlive a purge
             path.unlink(missing_ok=True)
@@ -137,7 +143,7 @@ class _State:
         return "\n".join([*lines, "Decide with /journal accept|skip|edit ID, or `journal review`."])
 
     @cached_property
-    def _memory_folders(self) -> dict[Path, Checkout | None]:
+    def memory_folders(self) -> dict[Path, Checkout | None]:
         """Each folder's checkout; None where several projects share it."""
         users: dict[Path, dict[str | None, Checkout | None]] = defaultdict(dict)
         for checkout in sorted(self._checkouts, key=lambda c: c.root == c.main):
@@ -169,7 +175,7 @@ class _State:
             for folder in written.folders(self._journal.home)
             if folder.is_relative_to(claude.folder() / "projects")
         ]
-        return list(dict.fromkeys([*self._memory_folders, *self._skill_folders, *earlier]))
+        return list(dict.fromkeys([*self.memory_folders, *self._skill_folders, *earlier]))
 
     def fill(self, target: Written) -> None:
         if target.folder in self._skill_folders:
@@ -178,9 +184,10 @@ class _State:
             accepted = [i for i in self._in_force if i.kind == "skill" and i.project == project]
             own = "" if checkout else skills.own_skill(agent)
             skills.update(target, accepted, own=own, in_checkout=bool(checkout))
-        elif target.folder in self._memory_folders:
-            checkout = self._memory_folders[target.folder]
-            memory_folder.update(target, self._memories(checkout), self.context(checkout).index)
+        elif target.folder in self.memory_folders:
+            relevant = self._relevant(self.memory_folders[target.folder])
+            memories = own_memories.not_held(self._journal.home, target.folder, relevant)
+            memory_folder.update(target, memories, context.render(memories, self._budget).index)
         elif len(target):
             memory_folder.update(target, [], [])
 
