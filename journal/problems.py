@@ -1,5 +1,6 @@
 """Failures in the background, kept where `status` and the next session's start find them."""
 
+import errno
 import os
 import time
 import traceback
@@ -46,6 +47,8 @@ def describe(home: Home, error: Exception) -> str:
     if isinstance(error, JournalError):
         return one_line(str(error))
     _log(home, error)
+    if isinstance(error, OSError) and error.errno == errno.EROFS:
+        return one_line(f"{error.filename} is read-only; in a sandbox, run this outside it")
     if isinstance(error, OSError) and error.strerror:
         place = f" at {error.filename}" if error.filename else ""
         return one_line(f"{error.strerror}{place}; check free space and permissions")

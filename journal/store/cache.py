@@ -1,5 +1,6 @@
 """The SQLite cache: its tables, and opening it. Everything in it can be made again."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,7 +61,16 @@ CREATE TABLE IF NOT EXISTS standing (
 """
 
 
+def is_read_only(home: Home) -> bool:
+    """As in Codex's sandbox. The views are then a private copy of the cache as it stands."""
+    return home.cache.exists() and not os.access(home.root, os.W_OK)
+
+
 def connect(home: Home) -> sqlite3.Connection:
+    if is_read_only(home):
+        from journal.databases import copy_in_memory
+
+        return copy_in_memory(home.cache)
     if (home.root / "state/cache-corrupt").exists():  # a command met it, and `problems` noted it
         delete(home)
     try:

@@ -69,7 +69,8 @@ class Journal:
             tip = (self.home.repository / "refs/heads/main").read_text().strip()
             if tip == self.commit:
                 return
-        self.vault.refresh()
+        if not cache.is_read_only(self.home):
+            self.vault.refresh()
 
     def add(self, records: Iterable[Record]) -> list[str]:
         """Store records durably, less what is purged, and return the ids of those that are new."""
