@@ -84,7 +84,11 @@ def due(journal: Journal) -> Iterator[Day]:
             ignored[row["project"]] = scope.ignores(row["project"])
         if not ignored[row["project"]]:
             days[row["day"], row["device"]].append(row)
+    imported = {(d.day, d.device): d for d in views.digests(journal.db) if d.origin == "import"}
     for (day, device), found in sorted(days.items(), reverse=True):
+        covered = imported[day, device].sessions if (day, device) in imported else []
+        if all(row["origin"] == "import" or row["session"] in covered for row in found):
+            continue  # another tool's history brings its own digests, or none
         results = sorted(row["id"] for row in found)
         basis = short_id(*results)
         worth_a_call = len({row["summary"] for row in found if row["origin"] == "model"}) > 1

@@ -113,6 +113,12 @@ class Folder:
 
     def _fold_session(self, session: str) -> None:
         pieces = [piece for _, piece in views.records(self.db, Piece, session=session)]
+        if len({piece.history_only for piece in pieces}) > 1:
+            # Another tool's account of a session gives way to its transcript.
+            found = views.records(self.db, Piece, session=session)
+            retold = [(session, id) for id, piece in found if piece.history_only]
+            self.db.executemany("DELETE FROM turns WHERE session = ? AND piece = ?", retold)
+            pieces = [piece for piece in pieces if not piece.history_only]
         first = pieces[0]
         prompt = self.db.execute(
             "SELECT text FROM turns WHERE session = ? AND role = 'user' "
