@@ -103,7 +103,9 @@ def start(home: str, payload: Payload) -> None:
         for_brief = START_WAIT / 2 if payload.get("source") == "compact" else 0
         wait_for(spawn(home, "start", cwd), deadline - for_brief)
         prepared = read_prepared(home, root) or read_prepared(home, "")
-    text, carried = field(prepared, "text"), ""
+    # Codex does not read Claude Code's memory folder, so its text may hold more.
+    version = "text" if is_claude(payload) or "codex" not in prepared else "codex"
+    text, carried = field(prepared, version), ""
     load_package()
     from journal import hook_sessions
 
