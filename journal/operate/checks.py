@@ -1,0 +1,74 @@
+"""What `doctor` finds about one link, and the report that can be shared."""
+
+import platform
+import re
+import sqlite3
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+from journal import clock, files, problems
+from journal.errors import JournalError
+from journal.home import Home
+from journal.redact import redact
+from journal.text import one_line
+
+State = Literal["ok", "warning", "failed", "skipped"]
+REPAIR = "run `journal doctor --repair`"
+FAULTS_REPORTED = 10
+_FAULT = re.compile(r"^(\d{4}-\d\d-\d\d)T\S+ (\w+)\n((?: .*\n)*)", re.MULTILINE)
+_FRAME = re.compile(r'^  File ".*?(\w+\.py)", line (\d+), in ([\w<>]+)$', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Check:
+    link: str  # fixed words, never a name that the person chose
+    state: State
+    evidence: str
+    mend: str = ""
+
+
+class Doubt(JournalError):
+    """Worth a look, though it may be as the person wants it."""
+
+
+def check(home: Home, link: str, prove: Callable[[], str], mend: str = REPAIR) -> Check:
+    """`prove` returns its evidence, or raises. `mend` stands in where the error names no step."""
+    try:
+        return Check(link, "ok", one_line(redact(prove())))
+    except Exception as error:
+        return trouble(link, problems.describe(home, error), isinstance(error, Doubt), mend)
+
+
+def trouble(link: str, message: str, mild: bool, mend: str = REPAIR) -> Check:
+    message = one_line(redact(message))
+    cause, _, step = message.rpartition("; ") if "; " in message else (message, "", "")
+    if not step or "`journal doctor`" in step:
+        step = mend
+    return Check(link, "warning" if mild else "failed", cause, step)
+
+
+def write_report(home: Home, checks: Iterable[Check]) -> Path:
+    """Built only from fixed words and numbers, so that there is nothing in it to redact."""
+    lines = [f"journal report, {clock.today()}", ""]
+    lines += [f"{name} {_version(name)}" for name in ("journal", "pygit2", "cryptography")]
+    lines += [f"python {platform.python_version()}", f"sqlite {sqlite3.sqlite_version}"]
+    lines += [f"{platform.system()} {platform.machine()}", ""]
+    lines += [f"{found.state:8} {found.link}" for found in checks]
+    log = home.root / "log"
+    faults = _FAULT.findall(files.read_text(log)) if log.is_file() else []
+    for day, kind, frames in faults[-FAULTS_REPORTED:]:
+        lines += ["", f"{day} {kind}"]
+        lines += [f"  {file}:{line} {name}" for file, line, name in _FRAME.findall(frames)]
+    path = home.root / "report.txt"
+    files.write(path, "\n".join(lines) + "\n")
+    return path
+
+
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "unknown"

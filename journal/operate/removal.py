@@ -1,0 +1,137 @@
+"""Taking out exactly what was installed and, on request, this machine's data."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from journal import passes, problems, worker
+from journal.agents import claude, codex, mcp_config, wiring
+from journal.capture import commit_hook
+from journal.errors import JournalError
+from journal.home import Home
+from journal.locks import lock
+from journal.operate import timers
+from journal.propagate import spread, written
+from journal.store.journal import Journal
+
+# JOURNAL_HOME may be a folder that holds other things too, so only these names are deleted.
+# The repository goes first: whatever still runs takes its absence as the sign to end.
+DATA = (
+    *("records.git", "records.new", "cache.sqlite", "cache.sqlite-wal", "cache.sqlite-shm"),
+    *("key", "key.next", "settings.json", "timer.env", "log", "report.txt"),
+    *("sources.json", "claims", "context", "handoffs", "own-memories", "problems", "queue"),
+    *("sessions", "spool", "unsealed", "written", "state", "locks"),
+)
+
+
+@dataclass
+class Removal:
+    removed: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+
+def last_sync(home: Home) -> bool:
+    """Capture what is left and take back edited files. Whether a remote now holds everything."""
+    with suppress(Exception), closing(Journal.open(home)) as journal:
+        done = passes.full_pass(journal)
+        return bool(journal.setting("remote")) and not done.failure and not done.exchange.withheld
+    return False
+
+
+def uninstall(home: Home) -> Removal:
+    """A step that fails holds up no other, and running this again finishes it."""
+    done, had_data = Removal(), home.root.exists()
+
+    def step(what: str, remove: Callable[[], object]) -> None:
+        try:
+            done.removed += [what] if remove() else []
+        except Exception as error:
+            done.failures.append(f"{what} could not be removed: {problems.describe(home, error)}")
+
+    # Without the launcher no hook runs, and a worker that is still running fills no folder.
+    home.launcher.unlink(missing_ok=True)
+    known: list[Path] = []
+    if _holds_journal(home):
+        step("the timer", partial(timers.remove, home))
+        step("the memories and skills in the agents' folders", partial(_withdraw, home))
+        step("the commit hooks", partial(commit_hook.remove_all, home))
+        step("the hooks", lambda: known.extend(wiring.wired_files(home)))
+    step("the MCP server's entries", partial(_unregister, home, had_data))
+    for file in dict.fromkeys([*known, claude.settings_file(), codex.hooks_file()]):
+        step(f"the hooks in {file}", partial(_unwire, home, file, known))
+    with suppress(OSError):
+        home.launcher.parent.rmdir()
+    if not had_data:
+        wipe(home)
+    return done
+
+
+def _holds_journal(home: Home) -> bool:
+    return home.repository.exists() or (home.root / "locks/store").exists()
+
+
+def _unregister(home: Home, had_data: bool) -> bool:
+    # Entries can outlive the data folder, and then only the agents' files tell of them.
+    if mcp_config.launcher(home).exists() or not had_data:
+        had = any(mcp_config.registered(home).values())
+        mcp_config.unregister(home)
+        return had
+    return False
+
+
+def _withdraw(home: Home) -> bool:
+    folders = written.folders(home)
+    with closing(Journal(home)) as journal:
+        spread.withdraw(journal)
+    return bool(folders)
+
+
+def _unwire(home: Home, file: Path, known: list[Path]) -> bool:
+    """A file that we have no note of is only touched if its hooks name this very journal."""
+    if file not in known:
+        if not file.is_file() or b"journal-hook" not in file.read_bytes():
+            return False
+        if wiring.command(home) not in wiring.wired_events(file).values():
+            return False
+    wiring.unwire(home, file)
+    return True
+
+
+def data(home: Home) -> dict[Path, int]:
+    """What `wipe` would delete, with each one's size in bytes."""
+    if home.root.resolve() in (claude.folder().resolve(), codex.folder().resolve()):
+        raise JournalError(f"{home.root} is an agent's own folder; uninstall without --wipe")
+    paths = [home.root / n for n in DATA if (home.root / n).exists() and _holds_journal(home)]
+    return {p: sum(f.stat().st_size for f in (p, *p.rglob("*")) if f.is_file()) for p in paths}
+
+
+def wipe(home: Home) -> None:
+    with _quiet(home):
+        for name in DATA[:-1]:
+            _delete(home.root / name)
+    _delete(home.root / DATA[-1])  # Windows cannot delete a lock that is held
+    with suppress(OSError):
+        home.root.rmdir()
+
+
+@contextmanager
+def _quiet(home: Home) -> Iterator[None]:
+    """With the worker and any run ended, since they would make the folder again."""
+    with lock(home, "worker", wait=False) as idle:
+        pass
+    if not idle:
+        worker.wait_until_idle(home)
+    with lock(home, "worker"), lock(home, "consolidate"), lock(home, "sync"):
+        yield
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        for inner in path.glob("objects/*/*"):
+            inner.chmod(0o700)  # git's objects are read-only, which stops Windows
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
