@@ -13,6 +13,7 @@ from journal.capture.transcripts import Captured
 from journal.projects import Checkouts
 from journal.propagate import handoffs
 from journal.propagate.spread import propagate
+from journal.recall import search_index
 from journal.store import forgetting
 from journal.store.journal import Journal
 from journal.store.sync import Exchange, sync
@@ -62,6 +63,12 @@ def spread(journal: Journal, *, thorough: bool = True) -> None:
         journal.mending(lambda: propagate(journal, thorough=thorough))
 
 
+def index(journal: Journal) -> None:
+    """So that a search has nothing to catch up on, even where it may not write."""
+    with problems.watched(journal.home, "search index"):
+        search_index.update(journal.db)
+
+
 def full_pass(journal: Journal, *, every_source: bool = False) -> Pass:
     done = Pass(capture(journal, sweep=True))
     sources.pull_checkouts(journal)
@@ -71,6 +78,7 @@ def full_pass(journal: Journal, *, every_source: bool = False) -> Pass:
     spread(journal)
     if exchanged and journal.commit != before:  # a propagated file had been edited
         exchange(journal)
+    index(journal)
     current = problems.current(journal.home)
     steps = ("key", "capture", *(() if exchanged else ("sync",)), "propagation")
     done.failure = next((current[step] for step in steps if step in current), "")
@@ -95,4 +103,5 @@ def consolidate(
     if forgetting.expire_old_turns(journal):
         exchange(journal)
     spread(journal, thorough=False)
+    index(journal)
     return report

@@ -123,7 +123,9 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
             start_detached(home, "journal.worker", "pull")
         passes.exchange(journal)
         passes.spread(journal, thorough=False)
+        passes.index(journal)
         return False
+    passes.index(journal)
     return bool(journal.setting("remote")) and _unpushed(home)
 
 

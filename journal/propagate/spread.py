@@ -16,6 +16,9 @@ from journal.propagate import context, edits, memory_folder, own_memories, skill
 from journal.propagate.context import Context
 from journal.propagate.written import Written
 from journal.proposals import queue
+from journal.proposals.directive import directs_assistant
+from journal.recall import brief
+from journal.recall.withheld import Withheld
 from journal.store import cache, views
 from journal.store.items import Item
 from journal.store.journal import Journal
@@ -90,6 +93,14 @@ class _State:
     def _pending(self) -> list[Item]:
         return queue.pending(self._journal)
 
+    @cached_property
+    def _withheld(self) -> Withheld:
+        return Withheld(self._journal.db)
+
+    def _recent(self, checkout: Checkout | None) -> list[brief.Recent]:
+        project = checkout and self._project(checkout)
+        return brief.recent(self._journal.db, self._scope.identities(project)) if project else []
+
     def _project(self, checkout: Checkout) -> str | None:
         left_out = self._scope.leaves_out(*checkout.names)
         return None if left_out else self._scope.canonical(checkout.project)
@@ -102,7 +113,11 @@ class _State:
         return own_memories.not_held(self._journal.home, checkout, self._relevant(checkout))
 
     def context(self, checkout: Checkout | None) -> Context:
-        return context.render(self._memories(checkout), self._budget)
+        return self._render(checkout, self._memories(checkout))
+
+    def _render(self, checkout: Checkout | None, memories: list[Item]) -> Context:
+        recent = brief.start_lines(self._recent(checkout), self._withheld, directs_assistant)
+        return context.render(memories, self._budget, recent)
 
     def write_session_texts(self) -> None:
         """For the hook to print: one file a checkout, and one for folders not yet known."""
@@ -120,11 +135,12 @@ class _State:
                 "until": midnight.timestamp(),
                 "fresh": self._journal.setting("fresh_seconds") if remote else None,
                 "stamp": self.stamp,
+                "recent": short_id(repr(self._recent(checkout))),
             }
             if not _starts_with(path, header):
                 body = {"text": self.context(checkout).text, "notice": self._notice(checkout)}
                 if len(every := self._relevant(checkout)) > len(self._memories(checkout)):
-                    body["codex"] = context.render(every, self._budget).text
+                    body["codex"] = self._render(checkout, every).text
                 files.write(path, json.dumps(header | body), durable=False)
         for path in unwanted:  # a deleted checkout's text would outlive a purge
             path.unlink(missing_ok=True)
