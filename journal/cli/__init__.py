@@ -1,5 +1,6 @@
 """The command line: parse, call, print. A command's module is imported only when it runs."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -117,4 +118,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    gc.freeze()  # modules are never garbage, and looking through them is a tenth of a search
     sys.exit(run(sys.argv[1:]))

@@ -1,17 +1,23 @@
-"""What several commands share: choosing a project, and passing a decision on."""
+"""What several commands share: choosing a project, and passing a decision on.
+
+`search` has little time to start, so each function imports what it needs.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from journal.errors import JournalError
-from journal.projects import Checkout, Checkouts, normalise_glob
-from journal.store import views
 from journal.store.journal import Journal
 from journal.text import one_line
+
+if TYPE_CHECKING:
+    from journal.projects import Checkout
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,6 +31,8 @@ def project_options(command: F) -> F:
 
 
 def here(journal: Journal) -> Checkout:
+    from journal.projects import Checkouts
+
     return Checkouts(journal.home).locate(Path.cwd())
 
 
@@ -36,17 +44,22 @@ def chosen_project(journal: Journal, everywhere: bool, name: str | None) -> str 
 
 
 def project_of(journal: Journal, checkout: Checkout) -> str:
-    scope = views.scope(journal.db)
+    from journal.store import standing
+
+    scope = standing.scope(journal.db)
     if checkout.earlier and not set(checkout.earlier) & scope.links.keys():
         from journal import passes
 
         passes.enrol(journal, [checkout.root])  # it has just gained or changed its remote
-        scope = views.scope(journal.db)
+        scope = standing.scope(journal.db)
     return scope.canonical(checkout.project)
 
 
 def find_project(journal: Journal, name: str) -> str:
     """By identity, by its last parts (`shop`, `acme/shop`), by remote URL or by folder."""
+    from journal.projects import Checkouts, normalise_glob
+    from journal.store import views
+
     scope, checkouts = views.scope(journal.db), Checkouts(journal.home)
     known = {*views.projects(journal.db), *scope.links, *(c.project for c in checkouts.present())}
     wanted = normalise_glob(name).lower()
@@ -87,6 +100,9 @@ def pass_on(journal: Journal) -> None:
 
 def checkout_of(journal: Journal, name: str) -> Checkout:
     """A project's checkout on this device, or a stand-in with no folder."""
-    project, scope = find_project(journal, name), views.scope(journal.db)
+    from journal.projects import Checkout, Checkouts
+    from journal.store import standing
+
+    project, scope = find_project(journal, name), standing.scope(journal.db)
     found = (c for c in Checkouts(journal.home).present() if scope.canonical(c.project) == project)
     return next(found, Checkout("", "", project))

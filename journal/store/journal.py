@@ -9,10 +9,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from journal import settings
 from journal.errors import JournalError
 from journal.home import Home
-from journal.store import cache, views
+from journal.store import cache
 from journal.store.damage import Damaged
 
 if TYPE_CHECKING:
@@ -90,7 +89,10 @@ class Journal:
         return step()
 
     def setting(self, name: str) -> Any:
-        return settings.resolve(self.home, name, views.standing(self.db, "setting").get(name))
+        from journal import settings
+        from journal.store.standing import standing
+
+        return settings.resolve(self.home, name, standing(self.db, "setting").get(name))
 
     @property
     def device(self) -> str:

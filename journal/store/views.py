@@ -11,10 +11,11 @@ import msgspec
 
 from journal import clock
 from journal.errors import JournalError
-from journal.projects import Scope
 from journal.store.items import Item
 from journal.store.purges import Purged
 from journal.store.records import Purge, Record, Status, Turn, kind_of
+from journal.store.standing import scope as scope
+from journal.store.standing import standing as standing
 from journal.text import one_line
 
 R = TypeVar("R", bound=Record)
@@ -70,15 +71,6 @@ def records(db: sqlite3.Connection, kind: type[R], **equal: str) -> list[tuple[s
         with suppress(ValueError, RecursionError):  # only kinds that the store does not check
             found.append((id, msgspec.json.decode(body, type=kind)))
     return found
-
-
-def standing(db: sqlite3.Connection, topic: str) -> dict[str, Any]:
-    rows = db.execute("SELECT name, value FROM standing WHERE topic = ?", (topic,))
-    return {name: json.loads(value) for name, value in rows}
-
-
-def scope(db: sqlite3.Connection) -> Scope:
-    return Scope(list(standing(db, "ignore")), list(standing(db, "only")), standing(db, "link"))
 
 
 def purged(db: sqlite3.Connection) -> Purged:
