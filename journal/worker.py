@@ -88,9 +88,9 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal import passes
     from journal.agents import claude
-    from journal.propagate import own_memories
     from journal.capture import sources
     from journal.consolidate import schedule
+    from journal.propagate import own_memories
     from journal.store.journal import Journal
 
     notes = [_read(path) for path in paths]
