@@ -12,7 +12,7 @@ from journal import clock, passes, settings
 from journal.agents import mcp_config, wiring
 from journal.capture import transcripts
 from journal.capture.survey import survey
-from journal.cli import common, config, key, loop, onboarding, schedule
+from journal.cli import common, config, importing, key, loop, onboarding, schedule
 from journal.cli.output import bold, dim, indented, on_terminal, progress, say, warn
 from journal.consolidate import run
 from journal.errors import JournalError
@@ -155,6 +155,7 @@ def _set_up(journal: Journal, options: Options, *, joined: bool) -> None:
         schedule.offer_timer(journal)
     if not options.no_hooks:
         _preview(journal)
+        importing.mention_other_tools(journal)
         _next_steps(journal)
     if failures:
         raise JournalError("; ".join(failures))
