@@ -1,0 +1,3 @@
+from tests.support.handoffs import window
+
+__all__ = ["window"]
