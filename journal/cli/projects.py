@@ -9,7 +9,7 @@ from journal.cli import common, purging
 from journal.cli.output import dim, emit, json_option, say, table
 from journal.errors import JournalError
 from journal.projects import Checkouts, matches, normalise_glob
-from journal.store import decisions, forgetting, views
+from journal.store import activity, decisions, forgetting, views
 from journal.store.journal import Journal
 from journal.store.purges import project_id
 from journal.text import counted
@@ -93,6 +93,7 @@ def ignore(name: str, purge: bool, yes: bool) -> None:
     glob, scope = _glob_for(journal, name), views.scope(journal.db)
     places = {(s.project, s.path) for s in views.sessions(journal.db)}
     places |= {(project, "") for project in views.projects(journal.db)}
+    places |= {(r.project, r.path) for _, r in activity.current(journal.db) if r.project}
     stored = {p for p, path in places if matches(glob, [*scope.identities(p), path])}
     plan = forgetting.Plan()
     if purge:

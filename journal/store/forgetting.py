@@ -39,6 +39,10 @@ class Plan:
     def add_project(self, journal: Journal, project: str) -> None:
         identities = views.scope(journal.db).identities(project)
         self.projects.update(identities)
+        # By subject, since an earlier version of a row may not have named the project.
+        rows = """SELECT subject FROM records WHERE kind = 'activity'
+                  AND project IN (SELECT value FROM json_each(?))"""
+        self.items.update(_column(journal, rows, json.dumps(identities)))
         query = "SELECT session FROM sessions WHERE project IN (SELECT value FROM json_each(?))"
         self._add_sessions(journal, _column(journal, query, json.dumps(identities)))
 
