@@ -133,12 +133,14 @@ def handoff(
     context: Context[None, Any],
 ) -> str:
     """Save this session's unfinished work for a fresh context, another agent or another machine."""
+    from journal import passes
     from journal.capture import handoffs
 
     thread = (context.request_context.meta or {}).get("threadId")  # Codex names its session here
     with _opened() as journal:
         session = thread if isinstance(thread, str) else ""
         written = handoffs.write(journal, Path.cwd(), session=session, notes=notes)
+        passes.spread(journal, thorough=False)
         return _reply(
             {"id": written.id, "outcome": f"`journal handoff take {written.id}` resumes it."}
         )
