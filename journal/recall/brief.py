@@ -15,7 +15,7 @@ from journal.recall.filters import Filters
 from journal.recall.timeline import Entry, timeline
 from journal.recall.withheld import Withheld
 from journal.store import views
-from journal.text import counted, one_line
+from journal.text import one_line
 
 DAYS, LINES = 7, 12
 UPCOMING_LINES = 3
@@ -92,8 +92,7 @@ def _line(
 
 def _touched(files: Sequence[str]) -> str:
     named = ", ".join(one_line("/".join(name.split("/")[-2:]), 50) for name in files[:FILES_NAMED])
-    rest = len(files) - FILES_NAMED
-    return named and f"touched {named}" + (f" and {counted(rest, 'more file')}" * (rest > 0))
+    return named and f"touched {named}" + " and more" * (len(files) > FILES_NAMED)
 
 
 class Recent(NamedTuple):

@@ -112,12 +112,12 @@ def search(
 
 
 def _scope(db: sqlite3.Connection) -> Scope | None:
-    """None if no project is linked, which saves importing the views."""
+    """None if no project is linked, which saves an import."""
     if not db.execute("SELECT 1 FROM standing WHERE topic = 'link'").fetchone():
         return None
-    from journal.store import views
+    from journal.store import standing
 
-    return views.scope(db)
+    return standing.scope(db)
 
 
 def _conditions(filters: Filters, scope: Scope | None) -> tuple[str, dict[str, str]]:
@@ -167,7 +167,7 @@ def _ordered(
     """The documents' rows, best first, and whether each is stale."""
     states: dict[int, str] = {}
     items = [each.row for each in scored if each.kind in ("memory", "skill")]
-    if items and cache.get(journal.db, "verdicts"):
+    if items and _any_doubted(journal.db, items):
         from journal.anchors import verdicts
 
         known, query = verdicts.states(journal, checkout), "SELECT subject FROM search_documents"
@@ -185,6 +185,13 @@ def _ordered(
     valid.sort(key=lambda each: (worth(each), each.end), reverse=True)
     least = floor * max((each.score for each in valid), default=0)
     return [(s.row, states.get(s.row) == "stale") for s in valid if s.whole or s.score >= least]
+
+
+def _any_doubted(db: sqlite3.Connection, rows: list[int]) -> bool:
+    """In any checkout. Asked first, since the verdicts' module is slow to import."""
+    query = """SELECT 1 FROM verdicts WHERE state IN ('stale', 'invalidated') AND item IN (
+        SELECT subject FROM search_documents WHERE row IN (SELECT value FROM json_each(?)))"""
+    return bool(cache.get(db, "verdicts") and db.execute(query, (json.dumps(rows),)).fetchone())
 
 
 class _Shown:

@@ -22,6 +22,7 @@ class Matcher:
         for number, term in enumerate(wanted):
             for parts in map(str.split, term.phrases):
                 self._phrases.setdefault(parts[0], []).append((number, parts))
+        self._initials = {part[0] for term in wanted for p in term.phrases for part in p.split()}
         # A stem's last letter may not be in the word.
         self._hints = [
             {term.typed.lower(), *(p.split()[0][: max(3, len(p) - 1)] for p in term.phrases)}
@@ -66,7 +67,7 @@ class Matcher:
         if self._literal:
             return [(*found.span(), 0) for found in re.finditer(re.escape(self._literal), text)]
         pieces = [
-            (term, start, end) for start, end in _words(text) for term in _of(text[start:end])
+            (term, start, end) for start, end in _words(text) for term in self._of(text[start:end])
         ]
         stems = [term for term, _, _ in pieces]
         return [
@@ -76,9 +77,10 @@ class Matcher:
             if stems[at : at + len(parts)] == parts
         ]
 
-
-def _of(word: str) -> list[str]:
-    return terms(word).split()
+    def _of(self, word: str) -> list[str]:
+        """A plain word keeps its first letter in its stem, so most need no stemming."""
+        plain = word.isascii() and word.isalpha() and word.islower()
+        return [word] if plain and word[0] not in self._initials else terms(word).split()
 
 
 def _words(text: str) -> Iterable[Mark]:

@@ -15,6 +15,7 @@ LONGEST_WORD = 40
 RELATED, RESPELLED, PART = 0.6, 0.8, 0.4
 SHORTEST_ROOT = 4
 MOST_RELATED = 3
+PLENTY = 200  # with more matches than this, a word needs no help from related ones
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -33,9 +34,11 @@ class Vocabulary:
         self._tables = {"search_text": "search_vocabulary"}
         self._tables |= {"search_raw": "search_raw_vocabulary"} if raw else {}
 
-    def has(self, phrase: str) -> bool:
-        query = "SELECT 1 FROM {0} WHERE {0} MATCH ? LIMIT 1"
-        found = (self._db.execute(query.format(t), (quoted(phrase),)) for t in self._tables)
+    def has(self, phrase: str, more_than: int = 0) -> bool:
+        query = "SELECT 1 FROM {0} WHERE {0} MATCH ? LIMIT 1 OFFSET ?"
+        found = (
+            self._db.execute(query.format(t), (quoted(phrase), more_than)) for t in self._tables
+        )
         return any(rows.fetchone() for rows in found)
 
     def starting_with(self, start: str) -> list[str]:
@@ -140,7 +143,7 @@ def _settled(term: Term, vocabulary: Vocabulary, notes: list[str], all: list[Ter
 def _word(term: Term, vocabulary: Vocabulary, notes: list[str], alone: bool) -> list[Term]:
     word, root = term.typed.lower(), stem(term.typed)
     phrases = {root: 1.0} if vocabulary.has(root) else {}
-    if term.required and phrases:
+    if phrases and (term.required or vocabulary.has(root, PLENTY)):
         return [term._replace(phrases=phrases)]
     workable = SHORTEST_ROOT <= len(word) <= LONGEST_WORD and not word.isdigit()
     near = vocabulary.starting_with(root[:SHORTEST_ROOT]) if workable else []

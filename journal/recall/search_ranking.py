@@ -14,7 +14,7 @@ from typing import NamedTuple
 from journal.recall.search_index import VERSION_BITS
 from journal.recall.search_query import Term, quoted
 
-SHORTLIST = 200
+SHORTLIST = 100
 COMMON = 2000  # a term in more documents than this, and in most, picks no candidates
 NEAR_WORDS, NEAR_CREDIT = 8, 0.25
 
@@ -98,7 +98,15 @@ class _Index:
         among = f"{self._from} AND rowid >> {shift} IN (SELECT value FROM json_each(?))"
         query = f"SELECT rowid >> {shift}, -bm25({name}, {columns}) {among}"
         earned: dict[int, dict[int, float]] = defaultdict(dict)
+        telling = any(not self.is_common(term) for term in terms)
         for number, term in enumerate(terms):
+            if telling and self.is_common(term):  # worth too little to score
+                holding = self._db.execute(
+                    f"SELECT rowid >> {shift} {among}", (_any_of(term), wanted)
+                )
+                for (row,) in holding:
+                    earned[row][number] = self.rarity(term)
+                continue
             for phrase, weight in term.phrases.items():
                 if not (count := self.count(phrase)):
                     continue

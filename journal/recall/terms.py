@@ -14,20 +14,20 @@ _WORD = re.compile(r"[^\W_]+(?:(?:\+\+|(?<=\b[a-zA-Z])#)(?!\w*[a-zA-Z]))?")
 _HUMPS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SHORT = re.compile("[^aeiou]*[aeiou][^aeiouwxy]")
 _ENDINGS = (
-    *(("ness", ""), ("ment", ""), ("ly", ""), ("ation", "at"), ("tion", "t"), ("sion", "s")),
+    *(("ness", ""), ("ly", ""), ("ation", "at"), ("tion", "t"), ("sion", "s")),
     *(("ing", ""), ("ed", "")),
 )
 
 # Forms that no ending explains, and abbreviations that are not a word's beginning.
 _SPELLINGS = """
     begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught
-    child:children choose:chose,chosen come:came draw:drew,drawn eat:ate,eaten fall:fell,fallen
+    child:children choose:chose,chosen come:came draw:drew,drawn fall:fell,fallen
     find:found forget:forgot,forgotten freeze:froze,frozen give:gave,given grow:grew,grown hang:hung
     hide:hid,hidden hold:held index:indices keep:kept know:knew,known lose:lost make:made mean:meant
     pay:paid rewrite:rewrote,rewritten run:ran say:said see:saw,seen send:sent speed:sped
     spend:spent stick:stuck take:took,taken tell:told think:thought throw:threw,thrown
     write:wrote,written database:db,dbs kubernetes:k8s javascript:js typescript:ts message:msg
-    package:pkg environment:env dependency:dep,deps directory:dir
+    package:pkg environment:env dependency:dep,deps directory:dir id:ids pr:prs
 """
 _BASE_FORMS = {
     form: entry.partition(":")[0]
@@ -80,10 +80,11 @@ def stem(word: str) -> str:
             if len(rest) >= (2 if verb else 4) and re.search("[aeiouy]", rest):
                 word = rest + "e" * bool(verb and _SHORT.fullmatch(rest))
             break
+    for ending in ("ate", "at", "ment"):
+        if word.endswith(ending) and len(word) - len(ending) > 4:
+            word = word.removesuffix(ending)
     if word[-1] == "e" and len(word) > 3 and not _SHORT.fullmatch(word[:-1]):
         word = word[:-1]
-    if len(word) > 6 and word.endswith("at"):
-        word = word[:-2]
     if len(word) > 3 and word[-1] == word[-2] != "s":
         word = word[:-1]
     if word.endswith("iz"):
