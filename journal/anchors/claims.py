@@ -25,7 +25,8 @@ _NOT_NOW = (
 _PAST_OR_PLANNED = re.compile(_NOT_NOW, re.I)
 _DENIED = re.compile(
     rf"{_NOT_NOW}|n['’]t\b|\b(?:not|no|never|nor|neither|none|nobody|nothing|cannot|without|dont"
-    r"|instead of|rather than|unlike|avoid\w*|stop\w*|against|if|want\w*|prefers?|knows?)\b",
+    r"|instead of|rather than|unlike|avoid\w*|stop\w*|against|if|want\w*|prefers?|knows?"
+    r"|experienced?|familiar|experts?|expertise|learn\w*|new to|years?|upstream|compatible)\b",
     re.I,
 )
 _SWITCHED = re.compile(

@@ -40,6 +40,7 @@ def keep(journal: Journal, item: Item, was: Verdict | None) -> None:
 
     if was:
         verify.keep(journal, item, common.here(journal), was)
+        verify.refresh(journal)
 
 
 def _verdict(journal: Journal, item: Item) -> Verdict:
