@@ -41,6 +41,7 @@ def dashboard_command(output: Path | None, no_open: bool, as_json: bool) -> None
         raise JournalError(f"{path} exists and is not a dashboard; name another file")
     # A purge that lands meanwhile would otherwise be undone by this file.
     with lock(journal.home, "store"):
+        journal.refresh()
         waiting = [(item, queue.diff(journal, item)) for item in queue.pending(journal)]
         states = verdicts.states(journal)
         html = page.render(content.gather(journal, waiting, list(_loads(journal)), states))

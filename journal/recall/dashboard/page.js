@@ -28,7 +28,8 @@ const dateFormat = (options) => {
 };
 const longDate = dateFormat({ dateStyle: "full" });
 const shortDate = dateFormat({ dateStyle: "medium" });
-const month = dateFormat({ month: "short" });
+const monthName = dateFormat({ month: "long" });
+const month = (day) => monthName(day).slice(0, 3);
 const amount = (day) => day.sessions.length + day.rows.length;
 const hasContent = (day) => amount(day) + day.digests.length > 0;
 const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
@@ -80,7 +81,7 @@ function showDay(day) {
 }
 
 function calendarCell(day, index, amounts) {
-  const rank = amounts.lastIndexOf(amount(day)) + 1;
+  const rank = 1 + (amounts.indexOf(amount(day)) + amounts.lastIndexOf(amount(day))) / 2;
   const cell = make("button", `level${Math.ceil((4 * rank) / (amounts.length || 1))}`);
   const others = day.rows.length && counted(day.rows.length, "other entry", "other entries");
   cell.title = cell.ariaLabel = dotted(longDate(day.day), counted(day.sessions.length, "session"), others);
