@@ -29,10 +29,11 @@ LINE = (
 _CLAIM = """\
 # Notes the agent session that made this commit, for `journal explain`.
 # A rebase replays other people's commits, and is not their author.
-own=$(git rev-parse --git-dir) && [ ! -d "$own/rebase-merge" ] && [ ! -d "$own/rebase-apply" ] &&
-    commit=$(git rev-parse HEAD) &&
-    printf '%s %s %s\\n' "$CLAUDE_CODE_SESSION_ID" "$CODEX_THREAD_ID" "$CODEX_SESSION_ID" \\
-        >"${0%/*}/$commit.claim"
+git rev-parse --git-dir HEAD | {
+    read -r own && read -r commit && [ ! -d "$own/rebase-merge" ] && [ ! -d "$own/rebase-apply" ] &&
+        printf '%s %s %s\\n' "$CLAUDE_CODE_SESSION_ID" "$CODEX_THREAD_ID" "$CODEX_SESSION_ID" \\
+            >"${0%/*}/$commit.claim"
+}
 """
 _OURS = f"{LINE} # added by journal\n".encode()
 _ALONE = b"#!/bin/sh\n" + _OURS

@@ -19,9 +19,10 @@ from journal.text import one_line, printable, short_id, well_formed
 
 TITLE_CHARACTERS, BODY_CHARACTERS = 300, 20_000
 ROW_BYTES, DEEPEST = 200_000, 30
+MOST_FAULTS = 1000  # then it gives up: placing each syntax error scans all the text before it
 
 _NAMED = ("time", "kind", "title", "body", "url")
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a\x1e]|(?:#|//).*)*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a\x1e]+|(?:#|//|```).*)*+")
 _NEXT_ROW = re.compile(r"\n(?=\S)|\n[ \t]*(?=\{.*\},?[ \t]*$)|\Z", re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 
@@ -37,6 +38,8 @@ def read(source: str, output: bytes) -> tuple[list[Activity], list[str]]:
             rows.append(_row(source, value))
         except ValueError as fault:
             faults.append(f"line {line} {fault}")
+            if len(faults) == MOST_FAULTS:
+                break
     # Rows that share an address and a time are told apart by their words.
     shared = Counter(row.subject for row in rows)
     for row in rows:

@@ -169,7 +169,8 @@ def pull(journal: Journal, name: str, source: Source) -> Pulled:
         problems.clear(home, problem_name(name))
         return Pulled(len(admitted), new)
     outcome = "was only partly read" if found else "failed"
-    problem = f"source {name} {outcome}: {failure}; mend it, or `journal source remove {name}`"
+    advice = f"check its command, or run `journal source remove {name}`"
+    problem = f"source {name} {outcome}: {failure}; {advice}"
     problems.report(home, problem_name(name), problem, grace=GRACE)
     return Pulled(len(admitted), new, problem)
 

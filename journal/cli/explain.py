@@ -1,11 +1,11 @@
 """explain."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from journal import problems
 from journal.capture import commit_hook
 from journal.cli.output import (
     bold,
@@ -43,7 +43,7 @@ def explain_command(
     if [target is not None, install_hook, remove_hook].count(True) != 1:
         raise click.UsageError("give one of FILE[:LINES], --install-hook and --remove-hook")
     journal = Journal.open()
-    with problems.watched(journal.home, "claims"):
+    with suppress(OSError, JournalError):  # the next pass tries again, and reports it
         commit_hook.collect(journal)
     if target is None:
         return _set_hook(journal, install_hook, as_json)

@@ -67,6 +67,10 @@ def test_a_bad_line_costs_only_itself():
     assert faults == [f"line {n} is not a JSON object" for n in (2, 3, 5)]
 
 
+def test_endless_nonsense_is_not_read_to_its_end():
+    assert len(rows.read("tool", b"y\n" * 1_000_000)[1]) == rows.MOST_FAULTS
+
+
 def test_secrets_are_redacted_wherever_they_stand():
     token, password = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8", "tr0ub" + "4dor-horse"
     row = one(

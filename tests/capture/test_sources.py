@@ -185,6 +185,13 @@ def test_rows_follow_their_project_when_it_is_ignored_and_purged(laptop, shop):
     assert b"Cart " not in laptop.stored_bytes()
 
 
+def test_purging_a_project_without_sessions_takes_every_version_of_its_rows(laptop):
+    add(laptop, row("Cart draft", id=1))
+    add(laptop, row("Cart final", id=1, project="example.com/acme/shop"))
+    laptop.run("project", "ignore", "example.com/acme/*", "--purge")
+    assert b"Cart " not in laptop.stored_bytes()
+
+
 def test_a_slow_source_in_the_background_does_not_hold_up_capture(laptop, shop):
     gate = laptop.home / "gate"
     gate.touch()
