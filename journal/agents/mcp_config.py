@@ -60,19 +60,29 @@ def registered(home: Home) -> dict[str, bool]:
 def unregister(home: Home) -> None:
     """If nothing else has changed since, each file comes back byte for byte."""
     made = files.read_json(home.state(_STATE))
+    failures = []
     for file in dict.fromkeys([*map(Path, made), *(config.file for config in _configs())]):
-        config = _codex(file) if file.suffix == ".toml" else _claude(file)
-        text, encoding = _read(file)
-        if _is_ours(_command(config.parse(text).get(config.key, {}))):
-            was = made.get(str(file), {})
-            text = _without(config, text, keep_table=was.get("table", True))
-            if not was.get("file", True) and text.strip() in ("", "{}"):
-                file.resolve().unlink()
-            else:
-                blank = "blank" in was and text.endswith("{}")
-                _write(file, text.removesuffix("{}") if blank else text, encoding)
+        try:
+            _unregister(file, made.get(str(file), {}))
+        except (JournalError, OSError) as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
     home.state(_STATE).unlink(missing_ok=True)
     launcher(home).unlink(missing_ok=True)
+
+
+def _unregister(file: Path, was: Json) -> None:
+    """`was` says what the file had before we came."""
+    config = _codex(file) if file.suffix == ".toml" else _claude(file)
+    text, encoding = _read(file)
+    if "journal-mcp" not in text or not _is_ours(_command(config.parse(text).get(config.key, {}))):
+        return
+    text = _without(config, text, keep_table=was.get("table", True))
+    if not was.get("file", True) and text.strip() in ("", "{}"):
+        file.resolve().unlink()
+    else:
+        _write(file, text.removesuffix("{}") if was.get("blank") else text, encoding)
 
 
 def _write_launcher(home: Home) -> None:
@@ -149,7 +159,7 @@ def _register(home: Home, config: _Config) -> None:
         return
     if NAME not in servers:
         was = {"file": config.file.exists(), "table": config.key in parsed}
-        was |= {} if "{" in text else {"blank": True}
+        was["blank"] = not text.removeprefix(_BOM).strip()
         made = files.read_json(home.state(_STATE))
         files.write_json(home.state(_STATE), made | {str(config.file): was})
     elif _is_ours(_command(servers)):  # the data folder has moved

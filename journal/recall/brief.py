@@ -1,6 +1,7 @@
 """A short recap of recent days. No model writes it, so the same records give the same lines."""
 
 import json
+import re
 import shlex
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -22,6 +23,10 @@ UPCOMING_LINES = 3
 TEXT_LIMIT = 140
 START_LINES = 3
 FILES_NAMED = 3
+# Most titles are imperatives. These verbs name one piece of work, and never a standing rule.
+_TASK = re.compile(
+    "^(?:fix|debug|diagnose|investigate|implement|refactor|migrate|upgrade|rename|set up) ", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -137,7 +142,7 @@ def start_lines(
     """
     lines = []
     for each in sessions:
-        unsafe = withheld.touches(each.session) or directs(each.title)
+        unsafe = withheld.touches(each.session) or directs(_TASK.sub("", each.title))
         title = "" if unsafe else one_line(withheld.scrub(each.title, []), 80)
         branch = each.branch and f"branch {one_line(each.branch, 50)}"
         facts = (f"{each.agent} on {each.device}", branch, title and f"“{title}”", each.touched)
