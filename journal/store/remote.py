@@ -61,7 +61,8 @@ class Remote:
             unreachable = "Could not read from remote" in said or "unable to access" in said
             if speaks_of_damage(said) and not unreachable and not self._repository.is_sound():
                 raise Damaged
-            lines = redact(said).splitlines() or ["git failed"]
+            lines = [x for x in redact(said).splitlines() if not x.startswith(("To ", "From "))]
+            lines = lines or ["git failed"]
             cause = next(filter(_CAUSE.search, lines), lines[-1]).removeprefix("fatal: ")
             raise RemoteFailed(
                 f"cannot {doing} {shown(self._url)} ({one_line(cause, 160)}); "
