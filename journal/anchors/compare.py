@@ -74,7 +74,7 @@ def _base(tree: Tree, anchor: Anchor) -> str:
         return shared
     # It was committed later, or its commit has been rebased or squashed.
     versions = tree.log(f"{shared}..HEAD" if shared else "HEAD", "--", anchor.path)
-    return next((commit for _, commit in versions[:MOST_VERSIONS] if holds(commit)), "")
+    return next((commit.id for commit in versions[:MOST_VERSIONS] if holds(commit.id)), "")
 
 
 def _edited(anchor: Anchor, source: Source, old: Source | None) -> Anchor | None:

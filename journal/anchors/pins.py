@@ -3,27 +3,23 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import replace
 
+from journal import clock
 from journal.anchors import claims, symbols
 from journal.anchors.spans import Source, any_version
-from journal.anchors.tree import Tree, is_inside, modified, seconds
+from journal.anchors.tree import Tree, Trees, is_inside
+from journal.anchors.verdicts import Verdict
 from journal.errors import JournalError
-from journal.projects import Checkout, Checkouts, portable, work_tree
+from journal.projects import Checkout, Checkouts, work_tree
 from journal.store import views
 from journal.store.items import Item, statement
 from journal.store.journal import Journal
 from journal.store.records import Anchor, Evidence, Record, encode
-from journal.store.views import Session
 from journal.text import one_line, short_id
-
-SLACK_SECONDS = 60  # between a session's last turn and its last write
-COMMITTED_WITHIN = 86_400  # a later commit is no longer taken for the session's edits
-MOST_SEARCHED = 50  # of a session's files, for a symbol
 
 
 class Pin(Record, kw_only=True):
@@ -37,7 +33,7 @@ class Pin(Record, kw_only=True):
 
 def basis(item: Item) -> str:
     """What a pin vouches for. Other words, or saying them again later, need a new one."""
-    said = "" if _is_pinned(item) else _said(item).time
+    said = "" if _is_pinned(item) else last_said(item).time
     return short_id(item.text, said, *(encode(a).decode() for a in item.anchors), length=16)
 
 
@@ -54,7 +50,7 @@ def new(item: Item, anchors: list[Anchor], time: str, device: str) -> Pin:
         device=device,
         project=item.project,
         subject=item.id,
-        sources=[turn] if (turn := _said(item).turn) else [],
+        sources=[turn] if (turn := last_said(item).turn) else [],
         basis=basis(item),
         anchors=anchors,
     )
@@ -64,21 +60,21 @@ def _is_pinned(item: Item) -> bool:
     return bool(item.anchors) and all(anchor.hash for anchor in item.anchors)
 
 
-def _said(item: Item) -> Evidence:
+def last_said(item: Item) -> Evidence:
     unknown = Evidence(quote="", time=item.added, day=item.added[:10])
     return max(item.evidence, key=lambda evidence: evidence.time, default=unknown)
 
 
 def is_due(item: Item, pins: list[Pin], device: str) -> bool:
     """Any checkout can pin a memory, but only the one where it was said saw uncommitted edits."""
-    if _is_pinned(item) or (pins and device != _said(item).device):
+    if _is_pinned(item) or (pins and device != last_said(item).device):
         return False
     if any(pin.device == device or pin.by == "person" for pin in pins):
         return False
     return bool(item.anchors or (item.kind == "fact" and item.project and claims.tools(item.text)))
 
 
-def _mentions(text: str, project: str, manifests: list[Source], commit: str) -> list[Anchor]:
+def mentions(text: str, project: str, manifests: list[Source], commit: str) -> list[Anchor]:
     """The manifest line of each tool that the memory speaks of."""
     found = []
     for tool in claims.tools(text):
@@ -92,110 +88,28 @@ def _mentions(text: str, project: str, manifests: list[Source], commit: str) -> 
 def mentions_now(text: str, project: str, tree: Tree) -> list[Anchor]:
     if not claims.tools(text):
         return []
-    return _mentions(text, project, list(filter(None, map(tree.read, tree.manifests()))), tree.head)
+    return mentions(text, project, list(filter(None, map(tree.read, tree.manifests()))), tree.head)
 
 
-class Moment:
-    """A project's code at the time when a memory was said."""
-
-    def __init__(self, journal: Journal, item: Item, trees: list[Tree], device: str) -> None:
-        said = _said(item)
-        sessions = views.sessions(journal.db, named=[said.session]) if said.session else []
-        self._item, self.time, self._seconds = item, said.time, seconds(said.time)
-        self._session: Session | None = sessions[0] if sessions else None
-        self._touched = list(claims.touched_files(sessions[0])) if sessions else []
-        theirs = [t for t in trees if not sessions or portable(t.root) == sessions[0].path]
-        self.tree = (theirs or trees)[0]
-        self._said_here = bool(theirs) and said.device == device
-
-    def tools(self, project: str) -> list[Anchor]:
-        if not claims.tools(self._item.text):
-            return []
-        commit, found = self._commit(), dict[str, Anchor]()
-        if self.tree.is_git and not commit and self.tree.head:
-            return []
-        paths = self.tree.manifests(commit)
-        # What the session added counts, and so does what it went on to remove.
-        later = (self._file(path) for path in self.tree.manifests() if path in self._touched)
-        for sources in ((self._as_said(p) or self.tree.read(p, commit) for p in paths), later):
-            for anchor in _mentions(self._item.text, project, list(filter(None, sources)), commit):
-                found.setdefault(anchor.mention, anchor)
-        return list(found.values())
-
-    def pinned(self, lead: Anchor) -> list[Anchor]:
-        """Nothing, if the code that a lead points to was not there."""
-        if lead.hash:
-            return [lead]
-        if lead.commit:  # from another tool, whose symbols were never checked
-            source = self.tree.read(lead.path, lead.commit)
-            plain = [replace(lead, symbol=""), replace(lead, symbol="", lines=None)]
-            places = (
-                [*_symbols(source, lead, [lead.symbol]), *map(source.at, plain)] if source else []
-            )
-            return list(filter(None, places))[:1]
-        lead = replace(lead, commit=self._commit())
-        if not lead.path:
-            sources = filter(None, map(self._file, self._touched[:MOST_SEARCHED]))
-            places = [a for source in sources for a in _symbols(source, lead, [lead.symbol])]
-            return list(filter(None, places)) if len(places) == 1 else []
-        if not (source := self._file(lead.path)):
-            return []
-        names = [lead.symbol] if lead.symbol else claims.identifiers(self._item.text)
-        return list(_symbols(source, lead, names)) or list(filter(None, [source.at(lead)]))
-
-    def _as_said(self, path: str, until: float = 0) -> Source | None:
-        """The work tree's file, if it has not been written since."""
-        written = modified(self.tree.root / path)
-        kept = self._said_here and written and written / 1e9 <= (until or self._seconds + 1)
-        return self.tree.read(path) if kept else None
-
-    def _file(self, path: str) -> Source | None:
-        """As the session left it, if it was one of those that the session changed."""
-        tree, session, commit = self.tree, self._session, self._commit()
-        if not session or path not in self._touched:
-            return self._as_said(path) or (tree.read(path, commit) if commit else None)
-        ended = seconds(session.ended_at) + SLACK_SECONDS
-        if source := self._as_said(path, ended):
-            return source
-        if not commit:
-            return None
-        if own := [each for each in session.commits if tree.has(each)]:
-            last, before = tree.read(path, own[-1]), self._commit(seconds(session.started_at))
-            if last and last.text != getattr(tree.read(path, before or commit), "text", None):
-                return last
-        versions = tree.log(self._branch(), "--", path)[::-1]
-        during = [c for time, c in versions if seconds(session.started_at) <= time <= ended]
-        soon = [c for time, c in versions if ended < time <= ended + COMMITTED_WITHIN]
-        return tree.read(path, (during[-1:] or soon or [commit])[0])
-
-    def _commit(self, time: float = 0) -> str:
-        """What was checked out. The reflog knows; elsewhere the branch's history has to do."""
-        time = time or self._seconds
-        if self._said_here:
-            moves = self.tree.ask("log", "-g", "--date=unix", "--format=%gd %H", "HEAD", "--")
-            for when, commit in _moves(moves):
-                if when <= time:
-                    return commit
-        history = self.tree.log("--first-parent", self._branch(), "--")
-        first = history[-1][1] if history and not self.tree.is_shallow else ""
-        return next((commit for when, commit in history if when <= time), first)
-
-    def _branch(self) -> str:
-        name = self._session.branch if self._session else ""
-        refs = self.tree.ask("for-each-ref", "--sort=-committerdate", "--format=%(refname)").split()
-        pattern = rf"refs/(?:heads|remotes/[^/]+)/{re.escape(name)}"
-        return next((ref for ref in refs if re.fullmatch(pattern, ref)), "HEAD")
+def keep(journal: Journal, item: Item, checkout: Checkout, was: Verdict) -> None:
+    """The person says that a memory holds for the code as it is now. What is gone is let go."""
+    with Trees(Checkouts(journal.home), views.scope(journal.db)) as trees:
+        anchors = as_now(trees, checkout.root, was)
+        if item.project and (tree := trees.choose(item.project, checkout.root)):
+            anchors = [anchor for anchor in anchors if not anchor.mention]
+            anchors += mentions_now(item.text, item.project, tree)
+    journal.add([replace(new(item, anchors, clock.stamp(), journal.device), by="person")])
 
 
-def _moves(reflog: str) -> Iterator[tuple[int, str]]:
-    return ((int(found[1]), found[2]) for found in re.finditer(r"\{(\d+)\} (\w+)", reflog))
-
-
-def _symbols(source: Source, lead: Anchor, names: list[str]) -> Iterator[Anchor]:
-    matches = (symbols.named(source.defined, name) for name in names if name)
-    for name in dict.fromkeys(match[0] for match in matches if len(match) == 1):
-        if place := source.at(replace(lead, symbol=name)):
-            yield place
+def as_now(trees: Trees, root: str, verdict: Verdict) -> list[Anchor]:
+    """A verdict's anchors, pinned to the work tree. Those that cannot be checked here stay."""
+    anchors = []
+    for outcome in verdict.outcomes:
+        if outcome.now and (tree := trees.choose(outcome.anchor.project, root)):
+            anchors.append(replace(outcome.now, commit=tree.head))
+        elif outcome.state == "unverified" and outcome.anchor.hash:
+            anchors.append(outcome.anchor)
+    return anchors
 
 
 def parse(journal: Journal, spec: str) -> tuple[Anchor, Checkout]:

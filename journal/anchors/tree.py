@@ -9,10 +9,12 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from journal import files, git
 from journal.anchors import manifests
 from journal.anchors.spans import Source
+from journal.anchors.verdicts import modified
 from journal.errors import JournalError
 from journal.projects import Checkout, Checkouts, Scope, git_folder
 
@@ -20,16 +22,15 @@ LARGEST_TEXT = 2_000_000
 MOST_COMMITS = 20_000
 MOST_FILES = 2_000  # walked outside git
 MOST_MANIFESTS = 50
+_LIST_TREE = ("ls-tree", "-rz", "--name-only")
 # A checkout's own settings must neither run a program nor fetch a missing object.
 _QUIET = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
 
 
-def modified(path: str | Path) -> int | None:
-    """As `hook.py` reads it."""
-    try:
-        return os.stat(path).st_mtime_ns
-    except (OSError, ValueError):
-        return None
+class Commit(NamedTuple):
+    id: str
+    made: int
+    written: int  # earlier, if it has been rebased or amended
 
 
 def seconds(time: str) -> float:
@@ -49,6 +50,8 @@ class Tree:
         self.is_git = os.path.exists(self.root / ".git")
         self._answers: dict[tuple[str, ...], str | None] = {}
         self._sources: dict[tuple[str, str], Source | None] = {}
+        self._manifests: dict[str, list[str]] = {}
+        self._logs: dict[tuple[str, ...], list[Commit]] = {}
         self._objects: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
@@ -125,10 +128,13 @@ class Tree:
     def has(self, commit: str) -> bool:
         return self._object(commit, "commit") is not None
 
-    def log(self, *arguments: str) -> list[tuple[int, str]]:
-        """(time, commit), newest first."""
-        lines = self.ask("log", f"-{MOST_COMMITS}", "--format=%ct %H", *arguments).splitlines()
-        return [(int(time), commit) for time, commit in map(str.split, lines)]
+    def log(self, *arguments: str) -> list[Commit]:
+        """Newest first."""
+        if arguments not in self._logs:
+            text = self.ask("log", f"-{MOST_COMMITS}", "--format=%H %ct %at", *arguments)
+            found = re.findall(r"^(\w+) (\d+) (\d+)$", text, re.MULTILINE)
+            self._logs[arguments] = [Commit(id, int(c), min(int(c), int(a))) for id, c, a in found]
+        return self._logs[arguments]
 
     def shared_with(self, commit: str) -> str:
         """The last commit that is in the history of both this one and HEAD."""
@@ -138,7 +144,7 @@ class Tree:
 
     @cached_property
     def _ancestors(self) -> set[str]:
-        return {commit for _, commit in self.log("HEAD", "--")}
+        return {commit.id for commit in self.log("HEAD", "--")}
 
     def changes(self, commit: str) -> dict[str, str]:
         """The files that differ from a commit now, each with the name that it had then."""
@@ -153,7 +159,7 @@ class Tree:
 
     def paths(self, commit: str = "") -> list[str]:
         if commit:
-            return self.ask("ls-tree", "-rz", "--name-only", commit).split("\0")[:-1]
+            return self.ask(*_LIST_TREE, commit).split("\0")[:-1]
         return [*self.ask("ls-files", "-z").split("\0")[:-1], *self.untracked]
 
     @cached_property
@@ -172,8 +178,11 @@ class Tree:
         return found
 
     def manifests(self, commit: str = "") -> list[str]:
-        found = filter(manifests.is_manifest, self.paths(commit))
-        return sorted(found, key=lambda path: (path.count("/"), path))[:MOST_MANIFESTS]
+        if commit not in self._manifests:
+            found = filter(manifests.is_manifest, self.paths(commit))
+            self._manifests[commit] = sorted(found, key=lambda path: (path.count("/"), path))
+            self._answers.pop((*_LIST_TREE, commit), None)  # megabytes, in a large repository
+        return self._manifests[commit][:MOST_MANIFESTS]
 
     @cached_property
     def position(self) -> dict[str, int | None]:

@@ -1,237 +1,36 @@
 """Keeping the verdicts up to date. With nothing moved, that costs a `stat` for each file."""
 
-import json
-import os
-from collections import defaultdict
-from contextlib import suppress
-
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
-
-from journal import clock, files
-from journal.anchors import pins, verdicts
-from journal.anchors.compare import compare, missing_commit
-from journal.anchors.pins import Moment, Pin
-from journal.anchors.tree import Tree, Trees, modified
-from journal.anchors.verdicts import BEST_FIRST, Outcome, Verdict
-from journal.errors import JournalError
+from journal.anchors import verdicts
 from journal.locks import lock
-from journal.projects import Checkout, Checkouts
+from journal.projects import Checkouts
 from journal.store import cache, views
-from journal.store.items import Item
 from journal.store.journal import Journal
-from journal.store.records import Anchor, encode
 from journal.text import short_id
-
-Times = dict[str, int | None]
-
-
-class _Compared(Struct):
-    outcome: Outcome
-    rests_on: Times
-
-
-class _Memo(Struct):
-    """What the last check worked out."""
-
-    compared: dict[str, _Compared] = {}
-    tried: dict[str, str] = {}  # for each memory, the state in which it was last offered a pin
 
 
 def refresh(journal: Journal, *, thorough: bool = False) -> None:
     """`thorough` reads every file again, whatever its time says."""
+    if not thorough and _is_current(journal):
+        return
+    from journal.anchors.checking import Check
+    from journal.anchors.tree import Trees
+
     with lock(journal.home, "propagate"):
         journal.refresh()
-        checkouts = Checkouts(journal.home)
-        inputs = _inputs(journal, checkouts)
-        if not thorough and cache.get(journal.db, "verified") == inputs:
-            watched = verdicts.watched(journal).values()
-            if _untouched({path: time for times in watched for path, time in times.items()}):
-                return
-        with Trees(checkouts, views.scope(journal.db)) as trees:
-            _Check(journal, trees, thorough).run(inputs)
+        inputs = _inputs(journal)
+        with Trees(Checkouts(journal.home), views.scope(journal.db)) as trees:
+            Check(journal, trees, thorough).run(inputs)
 
 
-def keep(journal: Journal, item: Item, checkout: Checkout, was: Verdict) -> None:
-    """The person says that a memory holds for the code as it is now. What is gone is let go."""
-    with Trees(Checkouts(journal.home), views.scope(journal.db)) as trees:
-        anchors = as_now(trees, checkout.root, was)
-        if item.project and (tree := trees.choose(item.project, checkout.root)):
-            anchors = [anchor for anchor in anchors if not anchor.mention]
-            anchors += pins.mentions_now(item.text, item.project, tree)
-    journal.add([replace(pins.new(item, anchors, clock.stamp(), journal.device), by="person")])
+def _is_current(journal: Journal) -> bool:
+    if cache.get(journal.db, "verified") != _inputs(journal):
+        return False
+    watched = {entry for times in verdicts.watched(journal).values() for entry in times.items()}
+    return all(verdicts.modified(path) == time for path, time in watched)
 
 
-def as_now(trees: Trees, root: str, verdict: Verdict) -> list[Anchor]:
-    """A verdict's anchors, pinned to the work tree. Those that cannot be checked here stay."""
-    anchors = []
-    for outcome in verdict.outcomes:
-        if outcome.now and (tree := trees.choose(outcome.anchor.project, root)):
-            anchors.append(replace(outcome.now, commit=tree.head))
-        elif outcome.state == "unverified" and outcome.anchor.hash:
-            anchors.append(outcome.anchor)
-    return anchors
-
-
-def _inputs(journal: Journal, checkouts: Checkouts) -> str:
-    (count,) = journal.db.execute("SELECT count(*) FROM records WHERE kind = 'pin'").fetchone()
-    known = (cache.get(journal.db, "items"), count, views.scope(journal.db), checkouts.present())
-    return short_id(repr(known))
-
-
-def _untouched(times: Times) -> bool:
-    return all(modified(path) == time for path, time in times.items())
-
-
-class _Check:
-    def __init__(self, journal: Journal, trees: Trees, thorough: bool) -> None:
-        self._journal, self._trees, self._device = journal, trees, journal.device
-        self._earlier, self._memo = _Memo(), _Memo()
-        with suppress(msgspec.DecodeError):
-            stored = "" if thorough else cache.get(journal.db, "verdicts-memo")
-            self._earlier = msgspec.json.decode(stored or "{}", type=_Memo)
-        # Hashes alone. They outlive the cache, since nothing else recalls an uncommitted span.
-        self._seen_file = journal.home.state("spans-seen.json")
-        self._seen: dict[str, list[str]] = {}
-        with suppress(JournalError):
-            self._seen = files.read_json(self._seen_file)
-        self._seen_before = json.dumps(self._seen)
-        self._times: Times = {}
-
-    def run(self, inputs: str) -> None:
-        db, trees = self._journal.db, self._trees
-        items = [item for item in views.items(db, "active") if item.kind in ("fact", "rule")]
-        pinned = self._pinned(items)
-        rows, watched = [], defaultdict[str, Times](dict)
-        for item in items:
-            choices = [pin.anchors for pin in pinned[item.id] if pin.holds]
-            if item.anchors and (not choices or all(anchor.hash for anchor in item.anchors)):
-                choices.insert(0, item.anchors)
-            projects = {anchor.project for anchors in choices for anchor in anchors}
-            others = [t.checkout.root for project in projects for t in trees.of(project)[1:]]
-            readers = (
-                [t.checkout.root for t in trees.of(item.project)] if item.project else trees.roots
-            )
-            for root in dict.fromkeys(["", *others] if choices else []):
-                rests_on: Times = {}
-                verdict = min(
-                    (self._verdict(anchors, root, rests_on) for anchors in reversed(choices)),
-                    key=lambda verdict: BEST_FIRST.index(verdict.state),
-                )
-                rows.append((root, item.id, verdict.state, msgspec.json.encode(verdict)))
-                for reader in [root] if root else ["", *(r for r in readers if r not in others)]:
-                    watched[reader] |= rests_on
-        if json.dumps(self._seen) != self._seen_before:
-            files.write(self._seen_file, json.dumps(self._seen), durable=False)
-        with cache.transaction(db):
-            db.execute(
-                "CREATE TABLE IF NOT EXISTS verdicts (root, item, state, body, UNIQUE (root, item))"
-            )
-            db.execute("DELETE FROM verdicts")
-            db.executemany("INSERT INTO verdicts VALUES (?,?,?,?)", rows)
-            cache.put(db, "verdicts", short_id(repr(sorted(row[:3] for row in rows))))
-            cache.put(db, "verdicts-watch", json.dumps(watched))
-            cache.put(db, "verdicts-memo", msgspec.json.encode(self._memo).decode())
-            cache.put(db, "verified", inputs)
-
-    def _pinned(self, items: list[Item]) -> dict[str, list[Pin]]:
-        """Each memory's pins, with those that this device can add."""
-        stored, found, new = pins.by_basis(self._journal), {}, []
-        for item in items:
-            basis = pins.basis(item)
-            found[item.id] = [p for id in (item.id, *item.aliases) for p in stored[id, basis]]
-            projects = {anchor.project for anchor in item.anchors} or {item.project or ""}
-            trees = [tree for project in sorted(projects) for tree in self._trees.of(project)]
-            # A lead may be waiting for a commit; a tool that was in no manifest never will be.
-            place = short_id(repr([t.position if item.anchors else t.root for t in trees]))
-            self._memo.tried[item.id] = basis + place
-            if self._earlier.tried.get(item.id) == basis + place:
-                continue
-            with suppress(OSError):
-                due = trees and pins.is_due(item, found[item.id], self._device)
-                if due and (pin := self._pin(item)):
-                    new.append(pin)
-                    found[item.id].append(pin)
-        if new:
-            self._journal.add(new)
-        return found
-
-    def _pin(self, item: Item) -> Pin | None:
-        anchors: list[Anchor] = []
-        own = [item.project] if item.project and not any(a.commit for a in item.anchors) else []
-        for project in dict.fromkeys([*own, *(anchor.project for anchor in item.anchors)]):
-            if not (trees := self._trees.of(project)):
-                return None
-            moment = Moment(self._journal, item, trees, self._device)
-            for lead in (anchor for anchor in item.anchors if anchor.project == project):
-                found = moment.pinned(lead)
-                if lead.commit and not found:
-                    return None
-                anchors += [anchor for anchor in found if anchor not in anchors]
-            anchors += moment.tools(project) if project in own else []
-        return pins.new(item, anchors, moment.time, self._device) if anchors else None
-
-    def _verdict(self, anchors: list[Anchor], root: str, rests_on: Times) -> Verdict:
-        outcomes = []
-        for anchor in anchors:
-            tree = self._trees.choose(anchor.project, root)
-            if not tree:
-                reason = f"there is no checkout of {anchor.project} on this machine"
-                outcomes.append(Outcome(anchor, "unverified", reason))
-                continue
-            rests_on |= tree.position
-            if anchor.hash:
-                compared = self._compared(tree, anchor)
-                rests_on |= compared.rests_on
-                outcomes.append(compared.outcome)
-            elif anchor.path:
-                outcomes.append(Outcome(anchor, "unverified", _why_unpinned(tree, anchor)))
-        states = [outcome.state for outcome in outcomes]
-        return Verdict(max(states, key=BEST_FIRST.index, default="unverified"), outcomes)
-
-    def _compared(self, tree: Tree, anchor: Anchor) -> _Compared:
-        key = short_id(tree.checkout.root, encode(anchor).decode(), length=16)
-        known = self._memo.compared.get(key)
-        if not known:
-            known = self._earlier.compared.get(key)
-            if not known or any(self._time(p) != time for p, time in known.rests_on.items()):
-                known = self._compare(tree, anchor, key)
-        self._memo.compared[key] = known
-        return known
-
-    def _compare(self, tree: Tree, anchor: Anchor, key: str) -> _Compared:
-        def times(*paths: str) -> Times:
-            return {(full := os.path.join(tree.root, path)): self._time(full) for path in paths}
-
-        # Before reading, so that a write in between shows as a change the next time.
-        rests_on, branch = times(anchor.path), short_id(tree.branch)
-        outcome = compare(tree, anchor, branch in self._seen.get(key, []))
-        if outcome.state == "verified" and not _is_committed(tree, anchor):
-            self._seen[key] = sorted({*self._seen.get(key, []), branch})
-        if outcome.now:
-            rests_on |= times(outcome.now.path)
-        else:
-            # A file that appears beside it may be the lost one under a new name.
-            rests_on |= times(os.path.dirname(anchor.path))
-            rests_on |= times(*tree.manifests()) if anchor.mention else {}
-        if outcome.state != "verified":
-            rests_on |= tree.position
-        return _Compared(outcome, rests_on)
-
-    def _time(self, path: str) -> int | None:
-        if path not in self._times:
-            self._times[path] = modified(path)
-        return self._times[path]
-
-
-def _is_committed(tree: Tree, anchor: Anchor) -> bool:
-    committed, now = tree.read(anchor.path, "HEAD"), tree.read(anchor.path)
-    return bool(committed and now and committed.text == now.text and tree.has(anchor.commit))
-
-
-def _why_unpinned(tree: Tree, anchor: Anchor) -> str:
-    if anchor.commit and not tree.has(anchor.commit):
-        return missing_commit(tree, anchor.commit)
-    lack = "this clone is shallow" if tree.is_shallow else "no commit here holds it"
-    return f"{anchor.path} as it was then is unknown: {lack if tree.is_git else 'there is no git'}"
+def _inputs(journal: Journal) -> str:
+    db = journal.db
+    (pins,) = db.execute("SELECT count(*) FROM records WHERE kind = 'pin'").fetchone()
+    checkouts = Checkouts(journal.home).present()
+    return short_id(repr((cache.get(db, "items"), pins, views.scope(db), checkouts)))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from journal.anchors import verdicts
+from journal.anchors import verdicts, verify
 from journal.anchors.verdicts import Outcome, Verdict
 from journal.cli import common
 from journal.cli.output import Styled, bold, dim, identifier, indented, say, styled
@@ -19,8 +19,6 @@ QUOTES_SHOWN = 3
 
 def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
     """The verdicts for the current folder, brought up to date."""
-    from journal.anchors import verify
-
     checkout = common.here(journal)
     if checkout.root not in Checkouts(journal.home).known:
         project, scope = common.project_of(journal, checkout), views.scope(journal.db)
@@ -36,10 +34,10 @@ def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
 
 def keep(journal: Journal, item: Item, was: Verdict | None) -> None:
     """Keeping or rewording a memory vouches for it under the code as it is now."""
-    from journal.anchors import verify
+    from journal.anchors import pins
 
     if was:
-        verify.keep(journal, item, common.here(journal), was)
+        pins.keep(journal, item, common.here(journal), was)
         verify.refresh(journal)
 
 
@@ -133,9 +131,9 @@ def show(journal: Journal, item: Item, *, all_quotes: bool = False) -> None:
         place = verdicts.label(outcome.now or outcome.anchor)
         place += f" of {outcome.anchor.project}" * (outcome.anchor.project != item.project)
         state = mark(outcome.state) if item.status == "active" else ""
-        say(
-            dim(f"  anchored to {one_line(place)}"), state, outcome.reason and f"({outcome.reason})"
-        )
+        say(dim(f"  anchored to {one_line(place)}"), state)
+        if outcome.reason:
+            say(f"    {one_line(outcome.reason)}")
     if item.sessions:
         days = ", ".join(item.days if len(item.days) < 5 else [item.days[0], "…", item.days[-1]])
         say(dim(f"  {counted(len(item.sessions), 'session')} on {days}"))

@@ -3,7 +3,6 @@
 import click
 
 from journal import passes
-from journal.anchors import pins
 from journal.cli import common, deciding, items, purging
 from journal.cli.output import (
     bold,
@@ -114,6 +113,8 @@ def remember_command(
     as_json: bool,
 ) -> None:
     """Add a memory. One that directs the assistant becomes a proposal."""
+    from journal.anchors import pins
+
     journal = common.open_to_decide()
     anchored = [pins.parse(journal, place) for place in dict.fromkeys(places)]
     passes.enrol(journal, [checkout.root for _, checkout in anchored])

@@ -34,7 +34,7 @@ _NOT_PROSE = re.compile(
     r"|^[^\n]+\n[=~^-]{3,}$|^[ \t]*(?:[#|<>]|\.\. |!\[|\[!|\[[^\]\n]+\]:|\$ )[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
-_BLOCK_END = re.compile(r"\n\s*?\n|(?:^|\n)[ \t]*(?:[-*+•]|\d+[.)])[ \t]+")
+_BLOCK_END = re.compile(r"\n\s*?\n|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]+", re.MULTILINE)
 _MARKUP = re.compile(r"\[([^\]]+)\]\((?!http)[^)]*\)|\*\*(.+?)\*\*")
 _DESCRIBES = re.compile(
     r"\s(?:is|are|has|have|uses?|runs?|lives?|stores?|keeps?|holds?|owns?|reads?|writes?|sends?"
@@ -45,7 +45,8 @@ _DESCRIBES = re.compile(
 _NOT_SELF_CONTAINED = re.compile(
     r"(?i)^(?:it|its|they|their|th[eo]se|that|this(?! (?:project|repo\w*|service|app))|here|there"
     r"|then|also|but|and|so|however|otherwise|instead|each|both|such|if|when|once|see|\[)\b"
-    r"|\b(?:you|your|below|above|following|for example|for instance|licen[sc]ed?|copyright|welcome"
+    r"|\b(?:you|your|them|the same|below|above|following"
+    r"|for example|for instance|licen[sc]ed?|copyright|welcome"
     r"|thanks?|todo|will|would|might|maybe|coming soon|powerful|awesome|blazing\w*|easy|simple)\b"
     r"|\[REDACTED"
 )

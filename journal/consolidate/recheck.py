@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from journal import clock
-from journal.anchors import pins, verdicts, verify
+from journal.anchors import pins, verdicts
 from journal.anchors.spans import Source
 from journal.anchors.tree import Trees
 from journal.anchors.verdicts import Verdict
@@ -83,7 +83,7 @@ def _case(trees: Trees, root: str, item: Item, verdict: Verdict) -> _Case:
         tree = trees.choose(place.project, root)
         if source := tree and tree.read(place.path):
             changed.append((place, source))
-    return _Case(item, verify.as_now(trees, root, verdict), changed)
+    return _Case(item, pins.as_now(trees, root, verdict), changed)
 
 
 def _hashes(anchors: list[Anchor]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
 from typing import Literal
 
 from msgspec import Struct
@@ -25,7 +26,7 @@ from journal.store.records import Anchor, Evidence, Finding, Origin, Result
 from journal.text import folded, one_line, short_id
 
 PART_CHARACTERS = 24_000
-MOST_OFFLINE = 8  # from a document that the person did not name
+MOST_OFFLINE = 24  # from documents that the person did not name
 NEIGHBOURS = 20
 
 
@@ -53,12 +54,16 @@ class Seeding:
         self.repeated = 0
 
     def offline(self, chosen: Sequence[Document], *, named: bool) -> None:
+        found = [
+            (document, Suggestion("fact", "", text, quote))
+            for document in chosen
+            for text, quote in document.statements()
+            if redact(quote) == quote
+        ]
+        if not named:
+            found = nlargest(MOST_OFFLINE, found, key=lambda f: documents.specificity(f[1].text))
         for document in chosen:
-            found = sorted(document.statements(), key=lambda s: -documents.specificity(s[0]))
-            if not named:
-                found = [s for s in found[:MOST_OFFLINE] if documents.specificity(s[0])]
-            plain = [Suggestion("fact", "", t, q) for t, q in found if redact(q) == q]
-            self._store(document, plain, "offline")
+            self._store(document, [each for its, each in found if its is document], "offline")
 
     def with_model(self, chosen: Sequence[Document], model: Model) -> None:
         """A part that a model has read, on any device, is not paid for again."""
