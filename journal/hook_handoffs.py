@@ -51,37 +51,54 @@ class _Start:
             if not sessions.has(self._home, self._session, sessions.LEFT_OUT):
                 self._add_brief(self._session)
         elif source in ("startup", "clear"):
-            cleared = self._cleared() if source == "clear" else ""
-            if not self._deliver(cleared):
+            waiting = self._waiting()
+            cleared = self._cleared([field(handoff, "session") for handoff in waiting])
+            if self._deliver(waiting, cleared):
+                sessions.mark(self._home, cleared, sessions.SETTLED)
+            else:
                 self._point_back(cleared)
 
-    def _cleared(self) -> str:
-        """The session that this client process has just left."""
-        home, client = self._home, sessions.started(self._home, self._session).get("client")
-        own = [
-            (sessions.last_active(home, name), name)
-            for name in sessions.names(home) - {self._session}
-            if client and sessions.started(home, name).get("client") == client
-        ]
-        if own:
-            sessions.mark(home, max(own)[1], sessions.ENDED)  # Codex does not say so at once
-        return max(own)[1] if own else ""
-
-    def _deliver(self, cleared: str) -> bool:
-        """Returns whether a handoff was delivered, or several were named."""
+    def _waiting(self) -> list[Payload]:
         prepared = read_object(f"{self._home}/handoffs/{prepared_name(self._root)}")
         listed = prepared.get("waiting") if prepared.get("root") == self._root else None
-        waiting = [
+        return [
             handoff
             for handoff in (listed if isinstance(listed, list) else [])
             if time.time() < handoff["until"]
             and not os.path.exists(claim_path(self._home, handoff["session"], handoff["id"]))
-            and not sessions.is_running(self._home, handoff["session"])
         ]
+
+    def _cleared(self, writers: list[str]) -> str:
+        """The session that this terminal has just left."""
+        home, ours = self._home, sessions.started(self._home, self._session)
+        client, shared = field(ours, "client"), ours.get("shared")
+        clear, codex = self._payload["source"] == "clear", not is_claude(self._payload)
+        if not client or not (clear or (codex and writers)):
+            return ""
+        terminals = sessions.terminals(self._root) if codex else []
+        alone = len(terminals) <= 1 if shared else sessions.since(client) in terminals
+        own = [
+            name
+            for name in sessions.unsettled(sessions.names(home) - {self._session})
+            if (facts := sessions.started(home, name)).get("client") == client
+            and not (shared and facts.get("root") != self._root)
+            and not (shared and sessions.is_running(home, name) is False)
+        ]
+        if not clear:  # Codex's /new
+            own = [name for name in own if name in writers and alone and terminals]
+        elif shared and not alone:
+            own = [name for name in own if name in writers]  # any other may be another terminal's
+        last = max(own, key=lambda name: sessions.last_active(home, name), default="")
+        sessions.mark(home, last, sessions.ENDED)  # Codex does not say so
+        return last
+
+    def _deliver(self, waiting: list[Payload], cleared: str) -> bool:
+        """Returns whether there was a handoff to deliver, or several to name."""
+        waiting = [h for h in waiting if not sessions.is_running(self._home, field(h, "session"))]
         waiting = [handoff for handoff in waiting if handoff["session"] == cleared] or waiting
         if len(waiting) > 1:
             self._name(waiting)
-        elif waiting and self._claim(waiting[0]["session"], waiting[0]["id"]):
+        elif waiting and self._claim(field(waiting[0], "session"), field(waiting[0], "id")):
             self._hand_over(waiting[0])
         return bool(waiting)
 
@@ -116,9 +133,7 @@ class _Start:
         """After /clear, a crash or a closed terminal. Each session is pointed at only once."""
         home = self._home
         left = [cleared] if cleared else self._broken_off()
-        first = [name for name in left if sessions.mark(home, name, "told")]
-        for name in left:
-            sessions.mark(home, name, sessions.SETTLED)
+        first = [name for name in left if sessions.mark(home, name, sessions.SETTLED)]
         if not (session := next(filter(self._can_be_taken_up, first), "")):
             return
         if self._is_on("handoff_resume") and self._add_brief(session):
@@ -136,7 +151,8 @@ class _Start:
         found = [
             name
             for name in sessions.unsettled(sessions.names(home))
-            if sessions.started(home, name).get("root") == self._root
+            if (facts := sessions.started(home, name)).get("root") == self._root
+            and not facts.get("shared")  # there an exit looks like a crash
             and name != self._session
             and sessions.is_running(home, name) is False
         ]

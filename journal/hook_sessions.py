@@ -65,7 +65,7 @@ def begin(home: str, payload: Payload, root: str) -> bool:
         if not compacted or session not in present:
             facts = {"root": root, "transcript": payload["transcript_path"]}
             try:
-                write(f"{home}/sessions/{session}", json.dumps(facts | {"client": client(payload)}))
+                write(f"{home}/sessions/{session}", json.dumps(facts | client(payload)))
             except OSError:
                 return False  # `notify` reports a folder that cannot be written
     others = set(unsettled(present)) - {session}
@@ -97,7 +97,10 @@ def is_running(home: str, session: str) -> bool | None:
     facts = started(home, session)
     if not facts or has(home, session, ENDED):
         return False
-    return client_lives(facts)
+    lives, start = client_lives(facts), facts.get("since")
+    if lives and isinstance(start, int):
+        return any(began <= start for began in terminals(field(facts, "root")))
+    return lives
 
 
 def client_lives(facts: Payload) -> bool | None:
@@ -118,36 +121,57 @@ def last_active(home: str, session: str) -> float:
     return max(modified(path) or 0 for path in paths) / 1e9
 
 
-def client(payload: Payload) -> str:
+def client(payload: Payload) -> Payload:
     """The process that called the hook. Codex may have inherited a CLAUDE_PID."""
     pid = os.environ.get("CLAUDE_PID", "")
     if is_claude(payload) and pid.isdecimal():
-        return identity(int(pid)) or pid
-    return ancestors(1)[0] if sys.platform != "win32" else ""
+        return {"client": identity(int(pid)) or pid}
+    caller = next(iter(ancestors(1)), "")
+    arguments = read(f"/proc/{caller.partition(':')[0]}/cmdline") if caller else ""
+    if is_claude(payload) or (caller and "\0--listen\0" not in arguments):
+        return {"client": caller}
+    # Codex's terminals share one server, which hears nothing when one of them closes.
+    return {"client": caller or "codex", "shared": True, "since": since(identity(os.getpid()))}
+
+
+def terminals(root: str) -> list[int]:
+    """When each Codex terminal that is open in a checkout was started."""
+    found = []
+    for pid in filter(str.isdecimal, os.listdir("/proc") if os.path.isdir("/proc/self") else []):
+        name, status = _status(int(pid))
+        if name == "codex" and status[4] != "0" and status[0] != "Z":
+            try:
+                folder = os.readlink(f"/proc/{pid}/cwd")
+            except OSError:
+                continue
+            if f"{folder}/".startswith(f"{root}/"):
+                found.append(int(status[19]))
+    return found
 
 
 def ancestors(most: int = MOST_ANCESTORS) -> list[str]:
-    """The processes above this one, but for shells; the last is empty at the top."""
+    """The processes above this one, but for shells. Empty without /proc."""
     found: list[str] = []
     pid = os.getppid()
-    while pid > 1 and len(found) < most and sys.platform != "win32":
-        name, parent = _name_and_parent(pid)
-        if os.path.basename(name).lstrip("-") not in SHELLS:
-            found.append(identity(pid) or str(pid))
-        pid = parent
-    return [*found, ""]
+    while pid > 1 and len(found) < most:
+        name, status = _status(pid)
+        if status and name not in SHELLS:
+            found.append(identity(pid))
+        pid = int(status[1]) if status else 0
+    return found
 
 
 def identity(pid: int) -> str:
     """With its start time, since a pid is used again. Empty without /proc, and once it is dead."""
-    status = read(f"/proc/{pid}/stat").rpartition(")")[2].split()
+    status = _status(pid)[1]
     return f"{pid}:{status[19]}" if status and status[0] != "Z" else ""
 
 
-def _name_and_parent(pid: int) -> tuple[str, int]:
-    if os.path.isdir("/proc/self"):
-        name, _, rest = read(f"/proc/{pid}/stat").partition("(")[2].rpartition(")")
-        return name, int(rest.split()[1]) if rest else 0
-    with os.popen(f"ps -o ppid= -o comm= -p {pid} 2>/dev/null") as listing:
-        parent, _, name = listing.read().strip().partition(" ")
-    return name.strip(), int(parent or 0)
+def since(identity: str) -> int:
+    return int(identity.partition(":")[2] or 0)
+
+
+def _status(pid: int) -> tuple[str, list[str]]:
+    """A process's name, then its state, parent, terminal (4) and start time (19)."""
+    name, _, rest = read(f"/proc/{pid}/stat").partition("(")[2].rpartition(")")
+    return name, rest.split()

@@ -12,7 +12,7 @@ from journal.errors import JournalError
 from journal.hook import field, modified
 from journal.projects import Checkout, Checkouts, portable
 from journal.redact import redact
-from journal.store import handoffs, views
+from journal.store import cache, handoffs, views
 from journal.store.handoffs import Handoff
 from journal.store.journal import Journal
 from journal.text import counted, one_line, printable
@@ -72,6 +72,12 @@ def draft(journal: Journal, name: str, here: Checkout, *, compacted: bool = Fals
     return handoff
 
 
+def catch_up(journal: Journal, paths: list[str] | None = None) -> None:
+    """Capture these transcripts, or all. In Codex's sandbox, what is stored has to do."""
+    if not cache.is_read_only(journal.home):
+        transcripts.capture(journal, transcripts.unswept(journal) if paths is None else paths)
+
+
 def _kept(text: str, limit: int) -> str:
     return pieces.both_ends(redact(printable(text)), limit)
 
@@ -90,13 +96,13 @@ def _captured(journal: Journal, name: str) -> tuple[views.Session, list[Reading]
     """The stored session, up to date, and its transcripts if they are on this device."""
     paths = _transcripts_of(journal, name)
     if not paths and not views.sessions(journal.db, named=[name]):
-        transcripts.capture(journal, transcripts.unswept(journal))
+        catch_up(journal)
         name = views.resolve(journal.db, name)[1]
         paths = _transcripts_of(journal, name)
     # Read first: then whatever the capture has not stored, it has left out on purpose.
     readings = [read_transcript(Path(path)) for path in paths]
     subagents = [found for path in paths for found in claude.subagent_transcripts(path)]
-    transcripts.capture(journal, [*paths, *subagents])
+    catch_up(journal, [*paths, *subagents])
     for session in views.sessions(journal.db, named=[name]):
         if not views.scope(journal.db).leaves_out(session.project, session.path) or (
             readings and not _is_left_out(journal, Checkouts(journal.home).locate(readings[0].cwd))
@@ -126,7 +132,9 @@ def surrounding(journal: Journal) -> str:
     """The session that the environment names. An MCP server's keeps one that has been cleared."""
     home = str(journal.home.root)
     named = [os.environ.get(name, "") for name in ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")]
-    live = [name for name in named if name and not hook_sessions.has(home, name, "ended")]
+    live = [
+        name for name in named if name and not hook_sessions.has(home, name, hook_sessions.ENDED)
+    ]
     # One agent can run inside the other; the inner one began later.
     return max(live, key=lambda name: modified(f"{home}/sessions/{name}") or 0, default="")
 
@@ -137,7 +145,7 @@ def current(journal: Journal, checkout: Checkout) -> str:
         _transcripts_of(journal, named) or views.sessions(journal.db, named=[named])
     ):
         return named
-    home, above = str(journal.home.root), hook_sessions.ancestors()[:-1]
+    home, above = str(journal.home.root), hook_sessions.ancestors()
     running = []
     for session in hook_sessions.unsettled(hook_sessions.names(home)):
         facts = hook_sessions.started(home, session)
@@ -147,7 +155,7 @@ def current(journal: Journal, checkout: Checkout) -> str:
             running.append((nearness, hook_sessions.last_active(home, session), session))
     if running:
         return max(running)[-1]
-    transcripts.capture(journal, transcripts.unswept(journal))
+    catch_up(journal)
     place = (journal.device, redact(portable(checkout.root)))
     for stored in views.sessions(journal.db, project=checkout.project):
         if (stored.device, stored.path) == place:

@@ -11,7 +11,6 @@ import click
 
 from journal import files, hook_handoffs, hook_sessions
 from journal.capture import handoffs as writing
-from journal.capture import transcripts
 from journal.cli.common import here, open_to_decide, pass_on, project_of
 from journal.cli.output import ago, emit, identifier, json_option, say, warn
 from journal.errors import JournalError
@@ -127,7 +126,7 @@ def _obvious(journal: Journal) -> Handoff:
         raise JournalError(f"{len(waiting)} handoffs wait here: {named}; give one of these ids")
     if waiting:
         return waiting[0]
-    transcripts.capture(journal, transcripts.unswept(journal))
+    writing.catch_up(journal)
     own = writing.surrounding(journal)
     recent = views.sessions(journal.db, project=project, limit=20)
     recent.sort(key=lambda s: (s.session == own, bool(hook_sessions.is_running(home, s.session))))

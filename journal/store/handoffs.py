@@ -26,7 +26,7 @@ class Handoff(Record, kw_only=True):
 
 
 class Delivery(Record, kw_only=True):
-    """`session` was taken up. The subject is the handoff that this used up, if there was one."""
+    """`session` was taken up. The subject is the handoff that this used up, or `to-SESSION`."""
 
     to: str = ""  # the session that carries on
 

@@ -3,6 +3,8 @@
 import os
 import shlex
 import signal
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -106,16 +108,82 @@ def test_codex_gets_its_handoff_after_clear(laptop, shop):
     assert "handoff take" not in claude_on(laptop).run("Hello", cwd=shop).first_request
 
 
+def test_codex_writes_one_through_the_mcp_tool_for_claude(laptop, shop):
+    call = {"call": "handoff", "namespace": "mcp__journal", "args": {"notes": NOTES}}
+    # Codex does not otherwise wait for the server before its first turn.
+    args = [*TRUSTED, "-c", "mcp_servers.journal.required=true"]
+    run = codex_on(laptop).run(TASK, cwd=shop, replies=[call, "Written."], args=args)
+    assert "handoff take" in text_of(run.requests[1])
+    assert carries_on(claude_on(laptop).run("Go on", cwd=shop).first_request)
+
+
+def test_claudes_mcp_tool_writes_for_the_session_after_a_clear(laptop, shop):
+    call = {"tool": "mcp__journal__handoff", "input": {"notes": NOTES}}
+    replies = ["Fine.", {"content": [call]}, "Written."]
+    allowed = ["--allowedTools", call["tool"]]
+    with claude_on(laptop).interactive(cwd=shop, replies=replies, args=allowed) as terminal:
+        terminal.say("Earlier work")
+        terminal.clear()
+        terminal.say(TASK)
+        terminal.wait_for("Written.")
+        terminal.clear()
+        assert carries_on(terminal.say("Go on"))
+
+
+class SharedCodex(Codex):
+    """As people run it: with a background server that outlives the terminal."""
+
+    def terminal_arguments(self, args):
+        return list(args)
+
+    def stop_server(self):
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                ours = (
+                    f"\0HOME={self.home}\0".encode() in b"\0" + (process / "environ").read_bytes()
+                )
+                if ours and b"\0app-server\0" in (process / "cmdline").read_bytes():
+                    os.kill(int(process.name), signal.SIGTERM)
+
+
+def test_a_session_on_codexs_shared_server_ends_with_its_terminal(laptop, shop):
+    codex = SharedCodex(laptop.home, laptop.env)
+
+    def write(terminal):
+        terminal.say(TASK)
+        laptop.run("handoff", "write", "--session", terminal.session, cwd=shop, stdin=NOTES)
+
+    try:
+        with codex.interactive(cwd=shop, ready="Trust all") as terminal:
+            terminal.press("Down", "Enter")
+            terminal.wait_for("for shortcuts")
+            terminal.wait_until_idle()
+            for command in ("/clear", "/new"):
+                write(terminal)
+                terminal.type(command)
+                terminal.wait_until_idle()
+                if command == "/new":
+                    terminal.press("Enter")  # in the same work tree
+                    terminal.wait_until_idle()
+                assert carries_on(terminal.say(f"Go on after {command}"))
+            write(terminal)
+            assert NOTES not in claude_on(laptop).run("Meanwhile", cwd=shop).first_request
+            terminal.exit()
+        assert carries_on(claude_on(laptop).run("Go on", cwd=shop).first_request)
+    finally:
+        codex.stop_server()
+
+
 def test_codex_follows_a_pointer_from_inside_its_sandbox(laptop, shop):
     session = laptop.session(shop, TASK).session
     id = laptop.json("handoff", "write", "--session", session, cwd=shop, stdin=NOTES)["id"]
     laptop.run("config", "handoff_pointer", "on")
     replies = [shell(f"journal handoff show {id}"), shell(f"journal handoff take {session}"), "Ok."]
-    run = codex_on(laptop).run("Go on", cwd=shop, replies=replies, args=TRUSTED)
+    run = codex_on(laptop).run(
+        "Go on", cwd=shop, replies=replies, args=[*TRUSTED, "-s", "read-only"]
+    )
     assert f"journal handoff show {id}" in run.first_request
-    assert [text_of(request).count(NOTES) for request in run.requests] == [0, 1, 2], text_of(
-        run.requests[-1]
-    )[-1500:]
+    assert [text_of(request).count(NOTES) for request in run.requests] == [0, 1, 2]
 
 
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
