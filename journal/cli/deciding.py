@@ -103,7 +103,8 @@ def edit_in_editor(journal: Journal, item: Item) -> Item:
 def edit_command(id: str, file: str | None) -> None:
     """Change the text of a proposal, memory or skill."""
     journal = common.open_to_decide()
-    item = queue.find(journal, id)
+    item = before = queue.find(journal, id)
+    verdict = items.checked(journal).get(item.id)
     if file:
         try:
             data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
@@ -113,6 +114,8 @@ def edit_command(id: str, file: str | None) -> None:
     else:
         item = edit_in_editor(journal, item)
     try:
+        if item is not before:
+            items.keep(journal, item, verdict)
         items.show(journal, item)
         if item.status == "pending" and not file and _agrees("Accept it?"):
             accept(journal, item)

@@ -62,6 +62,7 @@ def show_command(id: str, raw: bool, as_json: bool) -> None:
         fields = {"id": id} | json.loads(body)
         return _fields({k: v for k, v in fields.items() if k != "sources"}, as_json)
     item = queue.find(journal, id)
+    items.checked(journal)
     if as_json:
         return emit(items.as_json(journal, item))
     items.show(journal, item, all_quotes=True)

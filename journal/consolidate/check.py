@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from journal.anchors.claims import leads
 from journal.consolidate.candidates import Candidate
 from journal.consolidate.passages import Passage
 from journal.proposals.directive import directs_assistant
@@ -80,6 +81,7 @@ class Checker:
             title=title_of(finding.text) if directs_assistant(finding.title) else finding.title,
             reference=candidate.reference,
             expires=_day(candidate.expires),
+            anchors=leads(finding, self._passage.session, candidate.files),
             held="it rests on pasted text or tool output" if foreign else "",
         )
 

@@ -1,7 +1,7 @@
 """What a session is told at its start, within one budget for the text and the memory index."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -44,16 +44,25 @@ def ranked(items: Iterable[Item]) -> list[Item]:
     return sorted(memories, key=lambda item: (item.kind != "rule", -worth(item), item.id))
 
 
-def render(memories: Sequence[Item], budget_tokens: float, recent: Sequence[str] = ()) -> Context:
+def render(
+    memories: Sequence[Item],
+    budget_tokens: float,
+    recent: Sequence[str] = (),
+    stale: Container[str] = (),
+) -> Context:
     """`memories` are ranked. An entry is given whole or not at all."""
+
+    def marked(line_of: Callable[[Item], str]) -> Callable[[Item], str]:
+        return lambda item: line_of(item) + memory_folder.STALE * (item.id in stale)
+
     room = int(budget_tokens * 4)
     index_room = int(room * INDEX_SHARE) - _size(memory_folder.block([]))
-    index = [line for _, line in _fitting(memories, memory_folder.index_line, index_room)]
+    index = [line for _, line in _fitting(memories, marked(memory_folder.index_line), index_room)]
     room = min(room - _size(memory_folder.block(index)), CLIENT_LIMIT)
     frame = _size(_HEADING, _RULES, _FACTS, _footer(len(memories)))
     rules = _size(*(_entry(item) for item in memories if item.kind == "rule"))
     history = _history(recent, min(int(budget_tokens * 4 * RECENT_SHARE), room - frame - rules))
-    entries = _fitting(memories, _entry, room - frame - _size(*history))
+    entries = _fitting(memories, marked(_entry), room - frame - _size(*history))
     left_out = len(memories) - len(entries)
     lines = []
     for heading, kind in ((_RULES, "rule"), (_FACTS, "fact")):

@@ -1,7 +1,7 @@
 """Claude Code's memory folder: a file for each memory, and a marked block in MEMORY.md."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from journal import files, frontmatter
@@ -12,6 +12,7 @@ from journal.store.items import Item, statement
 from journal.text import one_line, slug
 
 INDEX = "MEMORY.md"
+STALE = " (stale: its code has changed since)"
 BEGIN, END = "<!-- journal:begin -->", "<!-- journal:end -->"
 _OUR_FILE = re.compile(r"\]\((?:[a-z0-9-]+-)?[0-9a-f]{10}\.md\)")
 
@@ -35,12 +36,15 @@ def body(item: Item) -> str:
     return inert(item.text)
 
 
-def update(written: Written, memories: Iterable[Item], index: Sequence[str]) -> None:
+def update(
+    written: Written, memories: Iterable[Item], index: Sequence[str], stale: Container[str] = ()
+) -> None:
     wanted = {}
     for item in memories:
+        about = ". ".join(filter(None, (item.title, item.description)))
         fields: dict[str, str | dict[str, str]] = {
             "name": file_name(item).removesuffix(".md"),
-            "description": inert(". ".join(filter(None, (item.title, item.description)))),
+            "description": inert(about) + STALE * (item.id in stale),
             "metadata": {"type": item.type, "journal": item.id},
         }
         wanted[file_name(item)] = Wanted(frontmatter.dump(fields, body(item)), item.id)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from journal import clock, files, problems
 from journal.agents import claude, codex
+from journal.anchors import verdicts, verify
 from journal.locks import lock
 from journal.projects import Checkout, Checkouts
 from journal.propagate import context, edits, memory_folder, own_memories, skills, written
@@ -25,6 +26,7 @@ from journal.store.journal import Journal
 from journal.text import counted, one_line, short_id
 
 ANNOUNCED = 3
+MOST_WATCHED = 2_000  # files for the hook to `stat`; with more, it waits for the worker
 
 
 def context_for(journal: Journal, checkout: Checkout) -> Context:
@@ -70,6 +72,8 @@ class _State:
     """What should be where, worked out once for all checkouts."""
 
     def __init__(self, journal: Journal) -> None:
+        with problems.watched(journal.home, "verification"):
+            verify.refresh(journal)
         self._journal = journal
         self._scope = views.scope(journal.db)
         self._checkouts = Checkouts(journal.home).present()
@@ -77,9 +81,10 @@ class _State:
 
     @cached_property
     def stamp(self) -> str:
+        judged = verdicts.stamp(self._journal)
         known = (cache.get(self._journal.db, "items"), clock.today(), self._budget, self._scope)
         theirs = claude.folder(), own_memories.stamp(self._journal.home)
-        return short_id(repr(known), repr(self._checkouts), repr(theirs))
+        return short_id(repr(known), repr(self._checkouts), repr(theirs), str(judged))
 
     @cached_property
     def _in_force(self) -> list[Item]:
@@ -107,7 +112,14 @@ class _State:
 
     def _relevant(self, checkout: Checkout | None) -> list[Item]:
         project = checkout and self._project(checkout)
-        return [item for item in self._ranked if item.project in (None, project)]
+        states = verdicts.states(self._journal, checkout)
+        theirs = (item for item in self._ranked if item.project in (None, project))
+        served = [item for item in theirs if states.get(item.id) != "invalidated"]
+        return sorted(served, key=lambda item: states.get(item.id) == "stale")
+
+    def _stale(self, checkout: Checkout | None) -> set[str]:
+        states = verdicts.states(self._journal, checkout)
+        return {id for id, state in states.items() if state == "stale"}
 
     def _memories(self, checkout: Checkout | None) -> list[Item]:
         return own_memories.not_held(self._journal.home, checkout, self._relevant(checkout))
@@ -117,7 +129,7 @@ class _State:
 
     def _render(self, checkout: Checkout | None, memories: list[Item]) -> Context:
         recent = brief.start_lines(self._recent(checkout), self._withheld, directs_assistant)
-        return context.render(memories, self._budget, recent)
+        return context.render(memories, self._budget, recent, self._stale(checkout))
 
     def write_session_texts(self) -> None:
         """For the hook to print: one file a checkout, and one for folders not yet known."""
@@ -125,13 +137,16 @@ class _State:
         midnight = datetime.fromisoformat(clock.today()) + timedelta(days=1)
         remote = bool(self._journal.setting("remote"))
         unwanted = set(folder.iterdir())
+        watched = verdicts.watched(self._journal)
         for checkout in (None, *self._checkouts):
             root = checkout.root if checkout else ""
+            anchored = watched.get(root, {})
             path = folder / f"{zlib.crc32(os.fsencode(root)):08x}.json"
             unwanted.discard(path)
             header = {
                 "root": root,
                 "git": _git_signature(root),
+                "anchored": anchored if len(anchored) <= MOST_WATCHED else None,
                 "until": midnight.timestamp(),
                 "fresh": self._journal.setting("fresh_seconds") if remote else None,
                 "stamp": self.stamp,
@@ -203,7 +218,9 @@ class _State:
         elif target.folder in self.memory_folders:
             relevant = self._relevant(self.memory_folders[target.folder])
             memories = own_memories.not_held(self._journal.home, target.folder, relevant)
-            memory_folder.update(target, memories, context.render(memories, self._budget).index)
+            stale = self._stale(self.memory_folders[target.folder])
+            index = context.render(memories, self._budget, stale=stale).index
+            memory_folder.update(target, memories, index, stale)
         elif len(target):
             memory_folder.update(target, [], [])
 

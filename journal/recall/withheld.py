@@ -22,10 +22,15 @@ class Withheld:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._bodies: dict[str, list[str]] = defaultdict(list)
         self._known: dict[str, list[set[str]]] = {}
+        checked = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'verdicts'").fetchone()
+        query = "SELECT item FROM verdicts WHERE state = 'invalidated'"
+        self._outgrown = {id for (id,) in db.execute(query)} if checked else set()
         # An edit makes the person the origin, and leaves the earlier wording in the evidence.
         rows = db.execute(
             """SELECT CAST(body AS TEXT) AS json FROM items WHERE kind != 'skill'
-               AND (status != 'active' OR instr(json, '"origin":"person"'))"""
+               AND (status != 'active' OR instr(json, '"origin":"person"')
+               OR id IN (SELECT value FROM json_each(?)))""",
+            (json.dumps(list(self._outgrown)),),
         )
         for (body,) in rows:
             for session in set(re.findall('"session":"([^"]*)"', body)) or [""]:
@@ -59,7 +64,7 @@ class Withheld:
             for item in map(json.loads, self._bodies.get(session, [])):
                 if session:
                     texts += [e["quote"] for e in item["evidence"] if e.get("session") == session]
-                if item["status"] != "active":
+                if item["status"] != "active" or item["id"] in self._outgrown:
                     texts.append(item["text"].partition("\n\n")[0])
             self._known[session] = [words for text in texts if (words := meaningful(text))]
         return self._known[session]
