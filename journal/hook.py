@@ -157,6 +157,9 @@ def is_fresh(home: str, root: str, prepared: Payload) -> bool:
         return False
     if prepared.get("git") != modified(os.path.join(root, ".git", "config")):
         return False
+    anchored = prepared.get("anchored", {})
+    if not isinstance(anchored, dict) or any(modified(p) != t for p, t in anchored.items()):
+        return False
     age = time.time() - (modified(f"{home}/state/sync-tried") or 0) / 1e9
     return not isinstance(fresh, (int, float)) or -1 < age < fresh
 
