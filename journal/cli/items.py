@@ -9,7 +9,7 @@ from journal.cli.output import Styled, bold, dim, identifier, indented, say, sty
 from journal.files import Json
 from journal.projects import Checkout, Checkouts, work_tree
 from journal.proposals import queue
-from journal.store import views
+from journal.store import cache, views
 from journal.store.items import Item
 from journal.store.journal import Journal
 from journal.text import counted, one_line
@@ -20,6 +20,8 @@ QUOTES_SHOWN = 3
 def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
     """The verdicts for the current folder, brought up to date."""
     checkout = common.here(journal)
+    if cache.is_read_only(journal.home) and not thorough:
+        return verdicts.verdicts(journal, checkout)
     if checkout.root not in Checkouts(journal.home).known:
         project, scope = common.project_of(journal, checkout), views.scope(journal.db)
         memories = views.in_force(journal.db)
