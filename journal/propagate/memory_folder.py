@@ -101,7 +101,7 @@ def _index_of_their_files(folder: Path) -> str:
     """The client lists the folder's files itself, but only as long as there is no MEMORY.md."""
     lines = []
     for path in sorted(folder.glob("*.md")):
-        if path.is_file() and not _OUR_FILE.fullmatch(f"]({path.name})"):
+        if path.is_file() and path.name != INDEX and not _OUR_FILE.fullmatch(f"]({path.name})"):
             fields, _ = frontmatter.load(files.read_text(path))
             about = one_line(str(fields.get("description", "")), 150)
             lines.append(f"- [{path.stem}]({path.name}){' — ' if about else ''}{about}\n")
