@@ -28,6 +28,7 @@ FORMAT = 1
 class _Manifest(msgspec.Struct):
     format: int
     files: dict[str, list[str]]  # the hashes that a file has if an export wrote it
+    records: int = 0
 
 
 def is_export(path: Path) -> bool:
@@ -104,6 +105,7 @@ def _write(folder: Path, wanted: dict[str, bytes]) -> None:
                 f"{path} is not as an export left it; move it away, or export to another folder"
             )
     hashes = {name: [_hash(data)] for name, data in wanted.items()}
+    count = wanted[RECORDS].count(b"\n")
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     for name in FOLDERS:
         (folder / name).mkdir(exist_ok=True, mode=0o700)
@@ -117,7 +119,7 @@ def _write(folder: Path, wanted: dict[str, bytes]) -> None:
                 (folder / name).parent.rmdir()
     for name, data in wanted.items():
         files.write(folder / name, data, durable=name == RECORDS)
-    files.write(folder / MANIFEST, msgspec.json.encode(_Manifest(FORMAT, hashes)))
+    files.write(folder / MANIFEST, msgspec.json.encode(_Manifest(FORMAT, hashes, count)))
 
 
 def _manifest(folder: Path) -> _Manifest:
@@ -138,7 +140,7 @@ def restore(journal: Journal, path: Path) -> tuple[int, int]:
 
     Those that are purged, or belong to a project that is ignored here, count as neither.
     """
-    _manifest(path)
+    expected = _manifest(path).records
     if not (path / RECORDS).is_file():
         raise JournalError(f"{path / RECORDS} is missing; copy the whole export, or export again")
     found: dict[str, tuple[bytes, Stored]] = {}
@@ -160,6 +162,11 @@ def restore(journal: Journal, path: Path) -> tuple[int, int]:
         for purges in (True, False):
             batch = [data for data, record in new if isinstance(record, Purge) == purges]
             imported += len(journal.vault.add_bytes(journal.vault.key, batch))
+    if not bad and len(found) < expected:
+        raise JournalError(
+            f"{path / RECORDS} holds {len(found):,} of the {expected:,} records exported; those "
+            "are imported, so copy the file again if it was cut short"
+        )
     if bad:
         raise JournalError(
             f"{path / RECORDS} has {counted(len(bad), 'line')} with no valid record, first line "

@@ -153,6 +153,23 @@ def test_a_bad_line_is_named_and_spares_the_rest(out, fresh, line):
     assert fresh.texts("memories") == ["Deploys are frozen on Thursdays."]
 
 
+def test_an_export_that_was_cut_short_is_not_taken_for_whole(out, fresh):
+    path = out / archive.RECORDS
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:2]))
+    with pytest.raises(JournalError, match="holds 2 of the"):
+        restore(fresh, out)
+
+
+def test_the_import_command_reads_an_export(laptop, out, fresh):
+    fresh.run("import", out)
+    assert fresh.texts("memories") == laptop.texts("memories") != []
+
+
+def test_a_projects_book_is_one_file(laptop, session, tmp_path):
+    assert laptop.json("export", "--project", "shop", "--book", tmp_path / "book.md")["memories"]
+    assert "frozen on Thursdays" in (tmp_path / "book.md").read_text()
+
+
 def test_export_needs_a_folder_or_a_book(laptop, tmp_path):
     (tmp_path / "file").touch()
     assert "not a folder" in laptop.fails("export", tmp_path / "file")
