@@ -45,7 +45,7 @@ def check(home: Home, link: str, prove: Callable[[], str], mend: str = REPAIR) -
 def trouble(link: str, message: str, mild: bool, mend: str = REPAIR) -> Check:
     message = one_line(redact(message))
     cause, _, step = message.rpartition("; ") if "; " in message else (message, "", "")
-    if not step or "`journal doctor`" in step:
+    if not step or step.startswith("run `journal doctor`"):
         step = mend
     return Check(link, "warning" if mild else "failed", cause, step)
 

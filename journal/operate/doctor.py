@@ -56,7 +56,7 @@ def examine(home: Home) -> Iterator[Check]:
             yield found
 
     store = {"repository", "key"}
-    views_work = store | {"cache", "settings"}
+    views_work = store | {"records", "cache", "settings"}
     yield from each(
         ("git", _git, set()),
         ("data folder", doctor.folder, set()),
@@ -65,7 +65,7 @@ def examine(home: Home) -> Iterator[Check]:
         ("repository", doctor.repository, set()),
         ("key", doctor.key, {"repository"}),
         ("records", doctor.records, store),
-        ("cache", doctor.cache, store),
+        ("cache", doctor.cache, store | {"records"}),
         ("search", doctor.search, views_work),
         ("remote", doctor.remote, views_work | {"git"}),
         ("model", doctor.model, views_work),
@@ -204,7 +204,7 @@ class _Doctor:
         try:
             return probes.model(self.journal)
         except JournalError as error:
-            if len(views.standing(self.journal.db, "device")) > 1:
+            if any(not (d.current or d.retired) for d in devices(self.journal)):
                 raise Doubt(f"left to other machines, since {error}") from None
             raise
 
@@ -232,7 +232,9 @@ class _Doctor:
         if not (timers.script(self.home).exists() and timers.KINDS[kind](self.home).is_active()):
             raise JournalError(f"the {kind} timer is gone or stopped; {again}")
         if said := timers.check_bare(self.home):
-            place = timers.variables_file(self.home)
+            place, model = timers.variables_file(self.home), run.chosen_model(self.journal)
+            if model and (obstacle := model.obstacle()) and obstacle in said:
+                return f"{kind} has it, but it only syncs, as the model cannot run here"
             raise JournalError(
                 f"in its bare environment {said}; put what it lacks in {place}, or {again}"
             )
@@ -245,7 +247,7 @@ class _Doctor:
         if quiet := [d for d in working if not d.current and d.last_seen < since]:
             named = ", ".join(f"{d.name} since {clock.local_day(d.last_seen)}" for d in quiet)
             raise Doubt(
-                f"nothing from {named}; run `journal doctor` there, "
-                f"or `journal device retire {shlex.quote(quiet[0].name)}` here"
+                f"nothing from {named}; check there with `journal doctor`, "
+                f"or run `journal device retire {shlex.quote(quiet[0].name)}` here"
             )
         return f"{counted(len(working), 'machine')}, none quiet for {QUIET_DEVICE.days} days"

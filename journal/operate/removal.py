@@ -20,7 +20,8 @@ from journal.store.journal import Journal
 # JOURNAL_HOME may be a folder that holds other things too, so only these names are deleted.
 # The repository goes first: whatever still runs takes its absence as the sign to end.
 DATA = (
-    *("records.git", "records.new", "cache.sqlite", "cache.sqlite-wal", "cache.sqlite-shm"),
+    *("records.git", "records.new", "mending.git"),
+    *("cache.sqlite", "cache.sqlite-wal", "cache.sqlite-shm"),
     *("key", "key.next", "settings.json", "timer.env", "log", "report.txt"),
     *("sources.json", "claims", "context", "handoffs", "own-memories", "problems", "queue"),
     *("sessions", "spool", "unsealed", "written", "state", "locks"),

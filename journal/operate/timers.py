@@ -170,7 +170,8 @@ class Crontab:
             _call("crontab", "-", stdin="".join(f"{line}\n" for line in lines))
 
     def is_available(self) -> bool:
-        return bool(shutil.which("crontab"))
+        """Raises if the table cannot be read, before anything has been changed."""
+        return bool(shutil.which("crontab")) and self._lines() is not None
 
     def is_active(self) -> bool:
         return any(line.endswith(self._mark) and line[0] != "#" for line in self._lines())
