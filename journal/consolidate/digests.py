@@ -10,7 +10,7 @@ from msgspec import Struct
 from journal import clock
 from journal.consolidate import asking
 from journal.consolidate.models.base import Request
-from journal.store import views
+from journal.store import cache, views
 from journal.store.journal import Journal
 from journal.store.records import Digest, Origin
 from journal.text import one_line, short_id
@@ -65,6 +65,17 @@ class Day:
             projects=sorted({project for project, _, _ in self.summaries}),
             basis=self.basis,
         )
+
+
+def any_due(journal: Journal, *, with_model: bool) -> bool:
+    """Looking goes through every result, so "none" is remembered until the records change."""
+    state = f"{journal.commit} {with_model}"
+    if cache.get(journal.db, "digested") == state:
+        return False
+    if any(day.outdated or with_model for day in due(journal)):
+        return True
+    cache.put(journal.db, "digested", state)
+    return False
 
 
 def due(journal: Journal) -> Iterator[Day]:

@@ -35,8 +35,9 @@ def unread_sessions(
     journal: Journal, level: int, *, day: str = "", automatic: bool = False
 ) -> list[Session]:
     """Sessions with turns that nothing at `level` has read, or with any on `day`. Newest first."""
-    query = "SELECT DISTINCT session FROM turns WHERE level < 2 AND level < ?"
-    named = {session for (session,) in journal.db.execute(query, (level,))}
+    # `level < 2` lets SQLite use the partial index.
+    query = "SELECT DISTINCT session FROM turns WHERE level < 2 AND level = ?"
+    named = {s for lower in range(level) for (s,) in journal.db.execute(query, (lower,))}
     if day:
         query = "SELECT DISTINCT session FROM turns WHERE day = ? AND level <= ?"
         named |= {session for (session,) in journal.db.execute(query, (day, level))}

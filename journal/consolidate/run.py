@@ -109,7 +109,7 @@ def consolidate(
         unread = partial(
             passages.unread_sessions, journal, level_of(model), day=day, automatic=automatic
         )
-        if unread() or any(d.outdated or model for d in digests.due(journal)):
+        if unread() or digests.any_due(journal, with_model=bool(model)):
             try:
                 with _turn_to_run(journal, model) as renew:
                     asker = Asker(journal, model, report.run, renew) if model else None
