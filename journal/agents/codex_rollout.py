@@ -41,7 +41,7 @@ class CodexState(State, omit_defaults=True):
     copies_history: bool = False
     first_own_ordinal: int = 0
     scope: str = ""  # what ids are made from: the turn, else the session that a fork goes back to
-    counts: dict[str, int] = {}  # noqa: RUF012 (msgspec copies the default)
+    counts: dict[str, int] = {}
     imported: bool = False  # this turn is a copy of a Claude Code session's
     replayed: str = ""  # when this turn really began, if it is a copy of an earlier thread's
     unmatched: bool = False  # the model was sent a prompt that no event has shown yet
@@ -196,6 +196,8 @@ class CodexReader(Reader[CodexState]):
             self.title = string(event.get("thread_name"))
         elif kind == "task_complete":
             self.doubtful += state.unmatched or bool(event.get("last_agent_message"))
+        elif not string(kind).endswith(("error", "warning", "_event")):
+            self.doubtful += bool(texts(event.get("message") or event.get("content")))
 
     def _item(self, item: Json) -> None:
         kind, item_id = item.get("type"), string(item.get("id"))
@@ -213,6 +215,8 @@ class CodexReader(Reader[CodexState]):
             self._patched(item, item_id, item.get("status"))
         elif kind == "McpToolCall":
             self._served(item_id, item.get("result"), mapping(item.get("error")).get("message"))
+        else:
+            self.doubtful += bool(texts(item.get("content")))
 
     def _executed(self, item: Json, item_id: str) -> None:
         if item.get("source") in ("user_shell", "unified_exec_interaction"):
