@@ -8,9 +8,9 @@ from itertools import groupby
 from journal.agents.fields import moment
 from journal.capture.importers import markdown
 from journal.capture.importers.history import UNDATED, History, Note
-from journal.text import one_line, short_id
+from journal.text import one_line, printable, short_id
 
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})\s*(\S*)\s*")
+_FENCE = re.compile(r"\s{0,3}(`{3,}|~{3,})\s*([^`]*)")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)?")
 
 
@@ -59,7 +59,7 @@ def _entries(text: str) -> list[_Entry]:
     """Split on headings outside code fences, since a skill has headings and fences of its own."""
     entries = [_Entry("")]
     fences: list[str] = []
-    for line in text.split("\n"):
+    for line in map(str.rstrip, printable(text).split("\n")):
         fence, inside = _FENCE.fullmatch(line), bool(fences)
         if fence and not fences:
             fences.append(fence[1])
@@ -68,8 +68,8 @@ def _entries(text: str) -> list[_Entry]:
             fences = [*fences, fence[1]] if fence[2] else fences[:-1]
         if inside and fences:
             entries[-1].fenced.append(line)
-        elif line.startswith("## "):
-            entries.append(_Entry(line[3:].strip()))
+        elif re.match(r"##\s", line):
+            entries.append(_Entry(one_line(line[3:])))
         elif not fence:
             entries[-1].prose.append(line)
     return entries[1:]

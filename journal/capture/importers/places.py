@@ -48,6 +48,7 @@ class Places:
         self._sessions: dict[str, list[str]] = defaultdict(list)
         for session in history.sessions:
             self._sessions[session.place].append(session.id)
+        self._folders = {key: _folder_of(key, paths) for key, paths in history.paths.items()}
         self.matches: dict[Path | str, Match] = {}
         # The busiest key goes first, and so names a project that has several.
         for key in sorted(self._sessions, key=lambda key: (-len(self._sessions[key]), key)):
@@ -88,7 +89,7 @@ class Places:
         return Match(checkout.project, portable(checkout.root), [*checkout.names, portable(folder)])
 
     def _find(self, key: str) -> Match:
-        folder = self._folder(key)
+        folder = self._folders.get(key, "")
         under_home = _HOME.sub("~", portable(folder), count=1) if folder else ""
         own_home = _mangled(key).replace(_mangled(str(Path.home())), "~", 1)
         spelt = _mangled(under_home) or _HOME_IN_KEY.sub("~", own_home, count=1)
@@ -104,16 +105,6 @@ class Places:
             path = path if folder or path.startswith("~") else key
             return Match(one_line(redact(path)), path, [path], guessed=True)
         return Match(match.project, match.path, [*match.names, path], match.guessed)
-
-    def _folder(self, key: str) -> str:
-        """The folder that a key stands for, if a file that was touched under it shows that."""
-        wanted = _mangled(key)
-        for file in sorted(self._history.paths.get(key, ())):
-            for parent in reversed(PurePosixPath(file.replace("\\", "/")).parents):
-                rooted = parent.is_absolute() or ":" in str(parent)
-                if rooted and (_mangled(str(parent)) == wanted or parent.name == key):
-                    return str(parent)
-        return ""
 
     def _on_disk(self, folder: str, under_home: str, spelt: str) -> Match | None:
         if folder:
@@ -159,14 +150,14 @@ class Places:
         instructions = self._history.instructions
         ours = {file for file in self._touched(key) if "/" in file}
         for other, match in self.matches.items() if folder else ():
-            if isinstance(other, str) and _name(self._folder(other)) == _name(folder):
+            if isinstance(other, str) and _name(self._folders.get(other, "")) == _name(folder):
                 same = instructions.get(key) and instructions[key] == instructions.get(other)
                 if same or ours & self._touched(other):
                     return match
         return None
 
     def _touched(self, key: str) -> set[str]:
-        prefix = f"{self._folder(key)}/"
+        prefix = f"{self._folders.get(key, '')}/"
         paths = (path.replace("\\", "/") for path in self._history.paths.get(key, ()))
         return {path.removeprefix(prefix) for path in paths if path.startswith(prefix)}
 
@@ -181,3 +172,14 @@ def _unmangled(folder: Path, rest: str) -> list[str]:
         return []
     fitting = (name for name in names if f"{rest}-".startswith(f"-{_mangled(name)}-"))
     return [found for name in fitting for found in _unmangled(folder / name, rest[len(name) + 1 :])]
+
+
+def _folder_of(key: str, files: set[str]) -> str:
+    """The folder that a key stands for, if a file that was touched under it shows that."""
+    wanted = _mangled(key)
+    for file in sorted(files):
+        for parent in reversed(PurePosixPath(file.replace("\\", "/")).parents):
+            rooted = parent.is_absolute() or ":" in str(parent)
+            if rooted and (_mangled(str(parent)) == wanted or parent.name == key):
+                return str(parent)
+    return ""
