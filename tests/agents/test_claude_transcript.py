@@ -269,3 +269,18 @@ def test_conversation_in_an_unknown_form_gives_a_warning(records):
 
 def test_new_bookkeeping_beside_a_readable_conversation_gives_no_warning():
     assert read(chain({"type": "telemetry"}, user("hi"))).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "typed"),
+    [
+        ('"Redis, local", "also tape, sometimes"', ["also tape, sometimes"]),
+        ("Disk, Redis, local, tape", ["tape"]),
+        ('"Redis, local", Disk', []),
+    ],
+)
+def test_of_several_choices_only_the_typed_one_is_the_persons(answer, typed):
+    options = [{"label": "Redis, local"}, {"label": "Disk"}]
+    questions = [{"question": "Which?", "multiSelect": True, "options": options}]
+    outcome = {"questions": questions, "answers": {"Which?": answer}}
+    assert said(read(chain(user([result("Answered")], toolUseResult=outcome))), "user") == typed
