@@ -1,6 +1,7 @@
 """Folds records into the cache. The outcome does not depend on the order in which they arrive."""
 
 import json
+import re
 import secrets
 import sqlite3
 from collections import defaultdict
@@ -29,6 +30,7 @@ from journal.store.records import (
 from journal.text import one_line, short_id
 
 FIRST_PROMPT_LIMIT = 200
+_ITEM_ID = re.compile("[0-9a-f]{10}")
 
 
 class Folder:
@@ -107,7 +109,7 @@ class Folder:
         )
         if level:
             self.db.executemany(
-                "UPDATE turns SET level = ? WHERE session = ? AND id = ? AND part = ?",
+                "UPDATE turns SET level = max(level, ?) WHERE (session, id, part) = (?, ?, ?)",
                 ((level, piece.session, turn.id, turn.part) for turn in piece.turns),
             )
 
@@ -239,7 +241,11 @@ class Folder:
 
         folded = items.fold(
             [items.Reading(r.time, r.findings, partial(is_live, id)) for id, r in results],
-            [(id, d) for id, d in views.records(self.db, Decision) if ":" not in d.subject],
+            [
+                (id, d)
+                for id, d in views.records(self.db, Decision)
+                if _ITEM_ID.fullmatch(d.subject)
+            ],
             Scope([], [], views.standing(self.db, "link")).canonical,
         )
         self.db.execute("DELETE FROM items")

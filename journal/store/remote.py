@@ -20,7 +20,11 @@ _SEEN = {BRANCH: "refs/seen/heads/main", LEASE: "refs/seen/journal/lease"}
 # is not at the end, where it would bring in a branch such as `main-backup`.
 _PATTERNS = ["+refs/*heads/main:refs/seen/*heads/main", "+refs/*nal/lease:refs/seen/*nal/lease"]
 LOCK_PATIENCE = 3  # seconds; git holds a ref's lock for milliseconds
-_CAUSE = re.compile(r"denied|rejected|fatal:|error:|refused|could not|verification", re.I)
+# The most telling first.
+_CAUSES = (
+    r"rejected\]| denied|verification failed|no space left",
+    r" refused|could not|fatal:|error:",
+)
 
 
 class RemoteFailed(JournalError):
@@ -54,20 +58,27 @@ class Remote:
 
     def _run(self, doing: str, arguments: list[str]) -> None:
         said = git.over_network(self._repository.path, arguments, self._patience)
-        if said and ".lock" in said and self._clear_stale_locks():
+        if said and self._may_pass_now(said):
             said = git.over_network(self._repository.path, arguments, self._patience)
         if said is not None:
             # Git does not always say whose fault it is. A wrong URL needs no check of every object.
             unreachable = "Could not read from remote" in said or "unable to access" in said
             if speaks_of_damage(said) and not unreachable and not self._repository.is_sound():
                 raise Damaged
-            lines = [x for x in redact(said).splitlines() if not x.startswith(("To ", "From "))]
-            lines = lines or ["git failed"]
-            cause = next(filter(_CAUSE.search, lines), lines[-1]).removeprefix("fatal: ")
+            lines = redact(said).splitlines() or ["git failed"]
+            telling = (line for c in _CAUSES for line in lines if re.search(c, line, re.IGNORECASE))
+            cause = next(telling, lines[-1]).removeprefix("fatal: ")
+            check = "free space" if "no space" in cause.lower() else "the URL and your access"
             raise RemoteFailed(
                 f"cannot {doing} {shown(self._url)} ({one_line(cause, 160)}); "
-                "check the URL and your access, then run `journal sync`"
+                f"check {check}, then run `journal sync`"
             )
+
+    def _may_pass_now(self, said: str) -> bool:
+        if "lock ref 'refs/seen/" in said:  # the fetch of a process that was killed got there first
+            time.sleep(0.1)
+            return True
+        return ".lock" in said and self._clear_stale_locks()
 
     def _clear_stale_locks(self) -> bool:
         """A remote that is a folder has no server to tidy up after a push that was killed."""

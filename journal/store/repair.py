@@ -49,11 +49,7 @@ def mend(journal: Journal) -> list[str]:
         if not _is_whole(journal):
             count = _rebuild(journal)
             mended.append(f"rebuilt the damaged repository from {counted(count, 'record')}")
-        journal.vault.require_key()  # without it, the cache is the only readable copy
-        with cache.transaction(journal.db):
-            # Cursors are only true while what they passed over is still in the store.
-            cache.reset(journal.db, keep_cursors=not mended)
-        journal.vault.refresh()
+        journal.vault.refresh(afresh=True)
     problems.clear(home, "packing")
     return [*mended, "rebuilt the cache"]
 
@@ -92,6 +88,7 @@ def _rebuild(journal: Journal) -> int:
         known = _cached_marker(journal)
         if known and known.fingerprint in (marker.fingerprint, *marker.retired):
             records.update(salvage.cached_records(journal.db, but=held))
+        journal.db.execute("DELETE FROM cursors")  # what they passed over may be lost
     # Purged records may be among these. So are the purges, which the next fold applies again.
     draft = home.root / "mending.git"
     remove(draft)

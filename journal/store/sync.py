@@ -5,6 +5,7 @@ import random
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from pygit2 import Oid
 
@@ -222,8 +223,15 @@ def _tidy(journal: Journal, exchanged: bool) -> None:
         if vault.holds_purged_objects and cache.shred(journal.db):
             for copy in (home.root / "spool", home.root / "mending.git", home.dashboard):
                 remove(copy)
-            for draft in home.root.glob("*/.*.tmp"):  # from a write that was killed
-                with suppress(OSError):
-                    if time.time() - draft.stat().st_mtime > DRAFT_SECONDS:
-                        draft.unlink()
-            home.state("prune-due").unlink()
+            drafts = (*home.root.glob(".*.tmp"), *home.root.glob("*/.*.tmp"))
+            if all(map(_remove_if_abandoned, drafts)):
+                home.state("prune-due").unlink()
+
+
+def _remove_if_abandoned(draft: Path) -> bool:
+    """A write that was killed leaves its draft. A young one may still be in use."""
+    with suppress(FileNotFoundError):
+        if abs(time.time() - draft.stat().st_mtime) < DRAFT_SECONDS:
+            return False
+        draft.unlink()
+    return True

@@ -144,18 +144,21 @@ class Vault:
     def _commit(self, changes: Changes) -> None:
         self.repository.set_tip(self.repository.commit(self.repository.tip(), changes))
 
-    def refresh(self) -> None:
+    def refresh(self, *, afresh: bool = False) -> None:
+        """Each fold is one transaction, so that no reader ever sees an emptied cache."""
         with lock(self.home, "store"):
-            afresh = False
-            while (tip := self.repository.tip()) != cache.get(self.db, "commit"):
+            tip = self.repository.tip()
+            while afresh or tip != cache.get(self.db, "commit"):
                 try:
                     with cache.transaction(self.db):
                         self._fold(tip, afresh)
+                    afresh = False
                 except _OutOfOrder:
                     afresh = True
                 except _PurgeDue as due:
                     self.note_purged_objects()
                     self._commit(due.changes)
+                    tip = self.repository.tip()
             if tip is None:
                 raise Damaged
 
@@ -164,8 +167,8 @@ class Vault:
 
     def _fold(self, tip: str | None, afresh: bool) -> None:
         key = self.key
-        folded = cache.get(self.db, "commit")
-        differences = self.repository.differences(folded, tip)
+        folded = None if afresh else cache.get(self.db, "commit")
+        differences = [] if afresh else self.repository.differences(folded, tip)
         if any(new is None for _, _, new in differences):
             if not self.holds_purged_objects:
                 raise Damaged  # the ref went back, and the cache has what it skipped

@@ -1,3 +1,4 @@
+import os
 import shutil
 from datetime import timedelta
 
@@ -52,6 +53,7 @@ def told(world):
     MODEL.consolidate(laptop)
     desktop.session(desktop.checkout("work/deal", "git@example.com:acme/deal.git"), "Hello.")
     world.sync()
+    assert desktop.json("search", "--all", "zanzibar")["results"]
     assert any("memory" in place for place in traces(desktop, "zanzibar"))
     return laptop, desktop, transcript
 
@@ -128,6 +130,16 @@ def test_what_is_only_in_the_remotes_history_goes_too(world, told):
 def test_a_deleted_checkouts_session_text_goes_too(world, told):
     laptop, desktop, transcript = told
     shutil.rmtree(desktop.home / "work/deal")
+    purge_session(laptop, transcript)
+    assert_erased(world)
+
+
+def test_drafts_that_killed_writes_left_behind_go_too(world, told):
+    laptop, desktop, transcript = told
+    for place in traces(desktop, "zanzibar"):
+        if place.endswith((".md", ".json")):
+            path = desktop.home / place
+            os.utime(shutil.copy(path, path.with_name(f".{path.name}.1.tmp")), (0, 0))
     purge_session(laptop, transcript)
     assert_erased(world)
 
