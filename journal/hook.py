@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-START_WAIT = 2.0
+START_WAIT = 1.9  # two seconds, with the hook's own work
 PROBLEM_LINES = 3
 
 Payload = dict[str, object]
@@ -100,8 +100,9 @@ def start(home: str, payload: Payload) -> None:
     handoffs = f"{home}/handoffs/{prepared_name(root)}"
     # Another device may have had a waiting handoff since the last sync, however recent that is.
     if not is_fresh(home, root, prepared) or (prepared.get("fresh") and os.path.exists(handoffs)):
-        for_brief = START_WAIT / 2 if payload.get("source") == "compact" else 0
-        wait_for(spawn(home, "start", cwd), deadline - for_brief)
+        source = payload.get("source")
+        brief = source == "compact" or (source == "clear" and switched_on(home, "handoff_resume"))
+        wait_for(spawn(home, "start", cwd), deadline - brief * START_WAIT / 2)  # a brief needs half
         prepared = read_prepared(home, root) or read_prepared(home, "")
     # Codex does not read Claude Code's memory folder, so its text may hold more.
     version = "text" if is_claude(payload) or "codex" not in prepared else "codex"
@@ -248,7 +249,8 @@ def read(path: str) -> str:
 def read_object(path: str) -> Payload:
     try:
         with open(path, "rb") as file:
-            value = json.loads(file.read())
+            data = file.read()
+        value = json.loads(data.decode(json.detect_encoding(data), "replace"))
     except (OSError, ValueError):
         return {}
     return value if isinstance(value, dict) else {}
