@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from journal.text import counted, one_line
 
 BATCH_RECORDS = 1000
 HISTORY_AGE = timedelta(days=30)
+_CD = re.compile(r"""\b(?:cd|pushd|git -C) +("[^"\n\0]+"|'[^'\n\0]+'|[^\s;&|)\0]+)""")
 
 
 @dataclass
@@ -195,24 +197,38 @@ class _Capture:
     def _allowed(self, reading: Reading) -> list[Entry]:
         """Without what happened inside an ignored project, or the command that led there."""
         allowed: list[Entry] = []
-        inside = False
+        inside, visits = False, set()
         for entry in reading.entries:
             was_inside, inside = inside, self._is_left_out(entry.cwd, reading)
-            if not inside:
+            if entry.role == "command" and self._visits_left_out(entry, reading):
+                visits.add(f"{entry.id}:failure")
+                inside = True
+            elif not inside and entry.id not in visits:
                 allowed.append(entry)
-            elif not was_inside and allowed and allowed[-1].role == "command":
+            elif inside and not was_inside and allowed and allowed[-1].role == "command":
                 allowed.pop()
         return allowed
+
+    def _visits_left_out(self, command: Entry, reading: Reading) -> bool:
+        """The client may undo a `cd` at once, and then only the command tells of it."""
+        if not self._scope.ignore:
+            return False
+        targets = (os.path.expanduser(to.strip("'\"")) for to in _CD.findall(command.text))
+        folders = (os.path.normpath(os.path.join(command.cwd, target)) for target in targets)
+        return any(self._scope.ignores(*self._names_of(folder)) for folder in folders)
+
+    def _names_of(self, folder: str) -> list[str]:
+        if folder not in self._names:
+            self._names[folder] = [*self._checkouts.locate(folder).names, portable(folder)]
+        return self._names[folder]
 
     def _is_left_out(self, folder: str, reading: Reading) -> bool:
         if not folder or folder == reading.cwd or not (self._scope.ignore or self._scope.only):
             return False
-        if folder not in self._names:
-            self._names[folder] = [*self._checkouts.locate(folder).names, portable(folder)]
         # A subfolder outside git has no identity that `only` could name.
         if Path(folder).is_relative_to(reading.cwd):
-            return self._scope.ignores(*self._names[folder])
-        return self._scope.leaves_out(*self._names[folder])
+            return self._scope.ignores(*self._names_of(folder))
+        return self._scope.leaves_out(*self._names_of(folder))
 
     def _breadcrumb(
         self, session: str, reading: Reading, checkout: Checkout, turns: list[Turn], latest: str

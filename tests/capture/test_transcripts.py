@@ -145,6 +145,7 @@ def test_nothing_of_an_ignored_project_is_stored(world, glob):
     wandering.user("ZEBRA after a cd").edit("ZEBRA.py")
     wandering.cwd = shop
     wandering.user("Back again").edit(hush / "ZEBRA.md")
+    wandering.command("cd ../vault && make ZEBRA", "no rule for ZEBRA", failed=True)
     laptop.run("remember", "--global", "The person works in Lisbon.")
     laptop.run("consolidate")
     laptop.session(hush / "src", "ZEBRA in a checkout since deleted")
