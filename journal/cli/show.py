@@ -1,7 +1,7 @@
 """show and digests."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 
 import click
@@ -13,6 +13,7 @@ from journal.cli.output import (
     dim,
     emit,
     identifier,
+    in_agent,
     indented,
     json_option,
     local_time,
@@ -21,6 +22,7 @@ from journal.cli.output import (
 )
 from journal.errors import JournalError
 from journal.proposals import history, queue
+from journal.recall.withheld import Withheld
 from journal.store import views
 from journal.store.journal import Journal
 from journal.store.views import DayDigest
@@ -86,6 +88,11 @@ def _session(journal: Journal, name: str, raw: bool, as_json: bool) -> None:
         raise JournalError(f"that session was forgotten; `journal undo {name}` brings it back")
     session, summary = found[0], views.summary(journal.db, name)
     turns = views.turns(journal.db, name) if raw else []
+    if in_agent() and not raw:  # a prompt may hold a rule that was never accepted
+        withheld = Withheld(journal.db)
+        texts = (session.title, session.first_prompt, summary)
+        title, first_prompt, summary = (withheld.scrub(text, [name]) for text in texts)
+        session = replace(session, title=title, first_prompt=first_prompt)
     if as_json:
         fields = asdict(session) | {"kind": "session", "summary": summary}
         fields |= {"files_touched": fields.pop("files"), "skills_invoked": fields.pop("skills")}

@@ -30,6 +30,12 @@ def test_a_proposal_shows_its_evidence_and_applies_only_once_accepted(laptop, sh
     assert "Never use floats" in laptop.run("context", cwd=shop).out
 
 
+def test_an_assistant_that_looks_at_the_session_is_not_given_the_pending_rule(laptop, rule):
+    (session,) = laptop.json("proposals")[0]["sessions"]
+    assert "floats" in laptop.run("show", session).out
+    assert "floats" not in laptop.run("show", session, env=AGENT).out
+
+
 def test_one_unknown_id_decides_nothing(laptop, rule):
     assert "zzz" in laptop.fails("accept", rule, "zzz")
     assert len(laptop.json("proposals")) == 1
