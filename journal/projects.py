@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from journal import files, git
@@ -34,7 +35,12 @@ class Checkout:
 
 def portable(path: str | Path) -> str:
     """A path as other devices may know it: under `~` where it can be."""
-    for home in (Path.home(), Path.home().resolve()):
+    return _portable(str(path), os.path.expanduser("~"))
+
+
+@lru_cache(4096)
+def _portable(path: str, home_folder: str) -> str:
+    for home in (home_folder, os.path.realpath(home_folder)):
         if Path(path).is_relative_to(home):
             return PurePosixPath("~", *Path(path).relative_to(home).parts).as_posix()
     return Path(path).as_posix()

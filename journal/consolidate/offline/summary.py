@@ -21,6 +21,15 @@ def gist(text: str) -> str:
     return one_line(" ".join(taken), _LONGEST_PART) if len(taken) > 1 else ""
 
 
+def _outcome(turns: Sequence[Turn]) -> str:
+    longest = ""
+    for reply in (gist(turn.text) for turn in reversed(turns) if turn.role == "assistant"):
+        if len(reply.split()) > 5:  # a closing "You're welcome" is not the outcome
+            return reply
+        longest = max(longest, reply, key=len)
+    return longest
+
+
 def summarise(turns: Sequence[Turn]) -> str:
     asked = [said for turn in turns if turn.role == "user" and (said := gist(turn.text))]
     parts = [("Asked", asked[0])] if asked else []
@@ -29,10 +38,7 @@ def summarise(turns: Sequence[Turn]) -> str:
     if turns and turns[-1].role == "failure":
         parts.append(("Ended on a failure", one_line(turns[-1].text, _LONGEST_PART)))
     else:
-        replies = [gist(turn.text) for turn in reversed(turns) if turn.role == "assistant"]
-        # A closing "You're welcome" is not the outcome.
-        telling = (reply for reply in replies if len(reply.split()) > 5)
-        parts.append(("Outcome", next(telling, max(replies, key=len, default=""))))
+        parts.append(("Outcome", _outcome(turns)))
     summary = " ".join(f"{label}: {prose.as_sentence(text)}" for label, text in parts if text)
     commands = sum(turn.role == "command" for turn in turns)
     return summary or (f"Ran {counted(commands, 'command')}." if commands else "")
