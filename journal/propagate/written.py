@@ -97,6 +97,7 @@ class Written:
         self._manifest.made += [str(p) for p in missing if str(p) not in self._manifest.made]
         # Saved first, so that after a crash no file of ours looks like the person's.
         self._save()
+        self._remove_drafts(changing)
         for name in changing:
             path = self.folder / name
             if name in wanted:
@@ -118,6 +119,14 @@ class Written:
             with suppress(OSError):
                 os.rmdir(folder)
         self._file.unlink(missing_ok=True)
+
+    def _remove_drafts(self, changing: list[str]) -> None:
+        """A write that was killed leaves one, whose text would outlive a purge."""
+        names = {"MEMORY.md", *(Path(name).name for name in changing)}
+        for folder in {(self.folder / name).parent for name in changing}:
+            for draft in folder.glob(".*.[0-9]*.tmp"):
+                if draft.name[1:].rsplit(".", 2)[0] in names:
+                    draft.unlink(missing_ok=True)
 
     def _is_there(self, name: str) -> bool:
         return bool(self._entries[name].signature) and os.path.lexists(
