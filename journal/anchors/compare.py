@@ -49,7 +49,7 @@ def _compare(tree: Tree, anchor: Anchor, seen: bool) -> Outcome:
             return Outcome(anchor, "unverified", f"{name} has not been in this checkout's history")
     if now:
         return Outcome(anchor, "stale", f"{name} has changed", now)
-    if not source and tree.ask("ls-files", "-t", "--", anchor.path).startswith("S"):
+    if not source and tree.leaves_out(anchor.path):
         return Outcome(anchor, "unverified", f"{anchor.path} is outside this sparse checkout")
     return Outcome(anchor, "invalidated", f"{name} is gone")
 

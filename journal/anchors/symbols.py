@@ -9,9 +9,9 @@ from collections.abc import Iterator
 Lines = tuple[int, int]  # from 1, both included
 Definitions = dict[str, list[Lines]]  # `Class.method`; overloads share a name
 
-_STRING = r'""".*?"""|"(?:\\.|[^"\\\n])*"|`[^`]*`'
+_STRING = r'""".*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|`[^`]*`'
 _SINGLE_QUOTED = r"(?<![\w&<])'(?:\\.|[^'\\\n])*'"  # not a lifetime, nor an apostrophe
-_COMMENT = r"(?<!:)//[^\n]*|(?<![\w*/.])/\*.*?\*/|(?<!\S)(?:#|--) [^\n]*"
+_COMMENT = r"(?<!:)//[^\n]*|(?<![\w*/.])/\*(?:(?!\s/\*).)*?\*/|(?<!\S)(?:#|--) [^\n]*"
 _NOT_CODE = re.compile(f"{_STRING}|{_SINGLE_QUOTED}|{_COMMENT}", re.DOTALL)
 _NAME = r"(?P<name>[^\W\d][\w$]*(?:(?:::|\.)[\w$]+)*)"
 _KEYWORDS = (
@@ -31,6 +31,7 @@ _ASSIGNED = re.compile(
 _STATEMENT = re.compile(
     r"\s*(?:await|case|catch|default|defer|do|elif|else|elsif|for|foreach|from|go|if|import|lock"
     r"|match|new|return|switch|throw|try|unless|using|when|while|with|yield)\b(?!:\s*$)"
+    r"|\s*(?:else|except|finally|private|protected|public|try):"
 )
 _CONTINUES = re.compile(r"\s*(?:[{})\]]|(?:end|where|begin|rescue|ensure)\b)")
 _LONGEST_LINE = 400  # beyond it, a line is generated or minified
@@ -81,17 +82,17 @@ def _python(node: ast.AST, owner: str = "", local: bool = False) -> Iterator[tup
 def _by_layout(text: str) -> Iterator[tuple[str, Lines]]:
     # Blanked to the same shape, so that a bracket in a string or comment does not count.
     code = _NOT_CODE.sub(_blanked, text).split("\n")
-    owners: list[tuple[str, int]] = []
+    owners: list[tuple[str, int, int]] = []  # name, last line, margin
     for index, line in enumerate(code):
         if len(line) > _LONGEST_LINE or not (name := _defined_at(code, index)):
             continue
-        while owners and owners[-1][1] < index:
+        while owners and (owners[-1][1] < index or owners[-1][2] >= _indent(line)):
             owners.pop()
         name = f"{owners[-1][0]}.{name}" if owners else name
         first, last = index, _end(code, index)
         while first and code[first - 1].lstrip().startswith(("@", "#[")):
             first -= 1
-        owners.append((name, last))
+        owners.append((name, last, _indent(line)))
         yield name, (first + 1, last + 1)
 
 

@@ -162,6 +162,10 @@ class Tree:
             return self.ask(*_LIST_TREE, commit).split("\0")[:-1]
         return [*self.ask("ls-files", "-z").split("\0")[:-1], *self.untracked]
 
+    def leaves_out(self, path: str) -> bool:
+        """Whether a sparse checkout does."""
+        return f"\0S {path}\0" in "\0" + self.ask("ls-files", "-tz")
+
     @cached_property
     def untracked(self) -> list[str]:
         if self.is_git:
