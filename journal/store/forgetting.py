@@ -26,6 +26,7 @@ class Plan:
     turns: set[str] = field(default_factory=set)
     items: set[str] = field(default_factory=set)
     projects: set[str] = field(default_factory=set)
+    records: set[str] = field(default_factory=set)
 
     def add(self, journal: Journal, prefix: str) -> None:
         kind, id = views.resolve(journal.db, prefix)
@@ -76,9 +77,16 @@ class Plan:
         }
         echoes = [folded(statement(text)).rstrip(".") for text in wordings]
         if echoes := [echo for echo in echoes if len(echo) >= SHORTEST_ECHO]:
-            for id, text in journal.db.execute("SELECT id, text FROM turns"):
+            self._add_echoes(journal, echoes)
+
+    def _add_echoes(self, journal: Journal, echoes: list[str]) -> None:
+        """Other kinds, such as a handoff's notes, can repeat words that no turn holds."""
+        others = """SELECT id, CAST(body AS TEXT) FROM records
+                    WHERE kind NOT IN ('piece', 'result', 'decision', 'purge')"""
+        for found, query in ((self.turns, "SELECT id, text FROM turns"), (self.records, others)):
+            for id, text in journal.db.execute(query):
                 if any(map(folded(text).__contains__, echoes)):
-                    self.turns.add(id)
+                    found.add(id)
 
     def sessions_affected(self, journal: Journal) -> set[str]:
         """A fork shares its parent's turns, and loses them too."""
@@ -89,7 +97,7 @@ class Plan:
         """The next sync finishes it: on the remote, and in this device's packs and cache."""
         ids = {*map(session_id, self.sessions), *map(project_id, self.projects)}
         ids.update(map(title_id, self.sessions_affected(journal) - self.sessions))
-        chunks = _chunks(ids | self.turns | self.items)
+        chunks = _chunks(ids | self.turns | self.items | self.records)
         journal.add(Purge(time=clock.stamp(), ids=chunk) for chunk in chunks)
 
 

@@ -6,8 +6,10 @@ import pytest
 
 from journal import clock, passes
 from journal.store import cache, views
+from journal.store.handoffs import Handoff
 from journal.store.records import Digest
 from tests.store.helpers import (
+    add,
     backup,
     editing_remote,
     key_of,
@@ -169,6 +171,7 @@ def test_echoes_of_a_memory_go_with_it_in_any_case_and_any_earlier_wording(lapto
     id = id_of(laptop, text)
     laptop.session(shop, "Who approves?").assistant(text.upper().replace(" OF ", "\nOF "))
     laptop.run("sync")
+    add(laptop, Handoff(time=clock.stamp(), session="another", notes=f"Note: {text}"))
     laptop.run("edit", id, "--file", "-", stdin="Somebody else approves the mergers.")
     laptop.run("forget", "--purge", id)
     assert traces(laptop, "zanzibar") == []
