@@ -26,6 +26,8 @@ def write(journal: Journal, cwd: Path, *, session: str = "", notes: str = "") ->
     """Store a handoff of `session`, or of the one that this process runs in."""
     if len(notes) > LONGEST_NOTES:
         raise JournalError(f"the notes exceed {LONGEST_NOTES:,} characters; shorten them")
+    if cache.is_read_only(journal.home):
+        raise JournalError("the journal is read-only here; in a sandbox, use its `handoff` tool")
     journal.vault.require_key()
     checkout = Checkouts(journal.home).locate(cwd)
     if (notes or not session) and _is_left_out(journal, checkout):
@@ -34,7 +36,7 @@ def write(journal: Journal, cwd: Path, *, session: str = "", notes: str = "") ->
             "`journal project list` says why"
         )
     handoff = draft(journal, session or current(journal, checkout), checkout)
-    handoff.notes = redact(printable(notes.replace("\r\n", "\n"))).strip() or handoff.notes
+    handoff.notes = redact(printable(notes.replace("\r\n", "\n"))).strip()
     handoff.time, handoff.device = clock.stamp(), journal.device
     journal.add([handoff])
     return handoff
@@ -56,7 +58,7 @@ def draft(journal: Journal, name: str, here: Checkout, *, compacted: bool = Fals
     said = {pieces.turn_id(e.id) for e in entries if e.role not in ("summary", "plan")}
     # A summary or a plan may retell what was purged, or what happened in an ignored project.
     if entries and said.issubset(handoff.sources):
-        summaries = [entry.text for entry in entries if entry.role == "summary"]
+        summaries = list(dict.fromkeys(e.text for e in entries if e.role == "summary"))
         plans = [entry.text for entry in entries if entry.role == "plan"]
         handoff.summaries = [_kept(text, LONGEST_SUMMARY) for text in summaries[-KEPT_SUMMARIES:]]
         handoff.plan = _kept(plans[-1], LONGEST_PLAN) if plans else ""

@@ -11,7 +11,7 @@ import click
 
 from journal import files, hook_handoffs, hook_sessions
 from journal.capture import handoffs as writing
-from journal.cli.common import here, open_to_decide, pass_on, project_of
+from journal.cli.common import here, pass_on, project_of
 from journal.cli.output import ago, emit, identifier, json_option, say, warn
 from journal.errors import JournalError
 from journal.store import handoffs, views
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from journal.propagate.briefs import Brief
 
 
-@click.group("handoff")
+@click.group("handoff", no_args_is_help=False)
 def handoff_command() -> None:
     """Carry unfinished work to another context, agent or machine."""
 
@@ -37,7 +37,7 @@ def write(session: str, as_json: bool) -> None:
     It goes to this client after /clear, or else to the next new session in this project on any
     machine, within 18 hours.
     """
-    journal = open_to_decide()
+    journal = Journal.open()
     handoff = writing.write(journal, Path.cwd(), session=session, notes=_notes())
     pass_on(journal)
     brief = _brief(journal, handoff)

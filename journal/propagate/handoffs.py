@@ -1,14 +1,12 @@
 """Prepares waiting handoffs for the hook, and records the ones that it has delivered."""
 
 import json
-import os
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 
 from journal import clock, files, hook_sessions
 from journal.files import Json
-from journal.hook import field, prepared_name, read_object
+from journal.hook import field, modified, prepared_name, read_object
 from journal.locks import lock
 from journal.projects import Checkouts
 from journal.propagate.skills import own_command
@@ -119,11 +117,11 @@ def _drop_old_sessions(home: str) -> None:
     """An ended session is remembered while its client lives, whose MCP server may still name it."""
     earliest = time.time() - LIFETIME.total_seconds()
     for name in sorted(hook_sessions.names(home), reverse=True):  # marks before their session
-        session, path = name.partition(".")[0], Path(home, "sessions", name)
-        if (
-            session
-            and os.path.getmtime(path) < earliest
-            and hook_sessions.last_active(home, session) < earliest
-            and not hook_sessions.client_lives(hook_sessions.started(home, session))
-        ):
-            path.unlink(missing_ok=True)
+        session, path = name.partition(".")[0], f"{home}/sessions/{name}"
+        if (modified(path) or 0) / 1e9 >= earliest:
+            continue
+        facts = hook_sessions.started(home, session)
+        named = not facts.get("shared") and hook_sessions.client_lives(facts)
+        recent = hook_sessions.last_active(home, session) >= earliest
+        if not (named or recent or hook_sessions.is_running(home, session)):
+            hook_sessions.remove(path)

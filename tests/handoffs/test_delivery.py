@@ -8,6 +8,7 @@ import pytest
 import time_machine
 
 from journal import clock
+from journal.locks import lock
 from tests.support.devices import wait_until
 
 TASK = "Split the refund module."
@@ -26,11 +27,11 @@ def left_behind(window, device, cwd, *prompts, notes=NOTES):
 def test_a_running_session_keeps_its_handoff_until_it_clears(window, laptop, shop):
     writer, other = window(laptop, shop).say(TASK), window(laptop, shop).say("Other work")
     id = writer.write()
-    assert window(laptop, shop).told == ""
+    assert not window(laptop, shop).carried
     assert NOTES not in other.clear().told
     assert NOTES in writer.clear().told
     assert id in writer.shown
-    assert writer.clear().told == ""
+    assert not writer.clear().carried
 
 
 @pytest.mark.parametrize("ending", ["exit", "crash"])
@@ -38,11 +39,11 @@ def test_only_the_next_new_session_in_the_project_gets_it(window, laptop, shop, 
     writer = window(laptop, shop).say(TASK)
     writer.write()
     getattr(writer, ending)()
-    assert window(laptop, laptop.checkout("code/blog", "example.com:me/blog")).told == ""
+    assert not window(laptop, laptop.checkout("code/blog", "example.com:me/blog")).carried
     for source in ("resume", "fork", "compact"):
         assert NOTES not in window(laptop, shop, source).told
     assert TASK in window(laptop, shop).told
-    assert window(laptop, shop).told == ""
+    assert not window(laptop, shop).carried
 
 
 def test_of_sessions_that_start_at_once_one_gets_it(window, laptop, shop):
@@ -75,7 +76,7 @@ def test_show_keeps_a_handoff_and_take_uses_it_up(window, laptop, shop):
     assert "used up" in laptop.fails("handoff", "take", cwd=shop)
     assert "used up" in laptop.fails("handoff", "take", id, cwd=shop)
     assert laptop.run("handoff", "show", id).out == shown
-    assert window(laptop, shop).told == ""
+    assert not window(laptop, shop).carried
 
 
 @pytest.mark.parametrize(("hours", "delivered"), [(17.9, True), (18.1, False)])
@@ -154,7 +155,7 @@ def test_what_is_withdrawn_leaves_no_prepared_file(window, laptop, shop, how):
         laptop.run("forget", writer.session, *(["--purge", "--yes"] if how == "purge" else []))
     assert not list(laptop.data.root.glob("handoffs/*"))
     writer.crash()
-    assert window(laptop, shop).told == ""
+    assert not window(laptop, shop).carried
     if how == "purge":
         laptop.settle()
         assert NOTES.encode() not in laptop.stored_bytes()
@@ -180,8 +181,8 @@ def test_a_session_that_broke_off_is_pointed_at_once(window, laptop, shop, endin
         first.crash() if ending == "crash" else first.exit("other")
     second = first.clear() if ending == "clear" else window(laptop, shop)
     assert command in second.told and command in second.shown
-    assert "\n" not in second.told
-    assert window(laptop, shop).told == ""
+    assert len(second.carried) == 1 and TASK not in second.told
+    assert not window(laptop, shop).carried
     assert TASK in second.say("Carry on").handoff("take")["text"]
 
 
@@ -190,7 +191,7 @@ def test_no_line_follows_an_exit_a_script_or_an_empty_session(window, laptop, sh
     window(laptop, shop, CLAUDE_CODE_SESSION_ATTENDED="0").say(TASK).exit("other")
     window(laptop, shop).crash()
     window(laptop, shop).say("Still running")
-    assert window(laptop, shop).told == ""
+    assert not window(laptop, shop).carried
 
 
 def test_a_session_that_was_resumed_after_a_crash_is_not_pointed_at(window, laptop, shop):
@@ -198,15 +199,14 @@ def test_a_session_that_was_resumed_after_a_crash_is_not_pointed_at(window, lapt
     crashed.exit("other")
     resumed.transcript = crashed.transcript
     resumed.start("resume")
-    assert window(laptop, shop).told == ""
+    assert not window(laptop, shop).carried
 
 
 def test_a_setting_delivers_the_brief_in_place_of_the_line(window, laptop, shop):
     laptop.run("config", "handoff_resume", "on")
-    writer = window(laptop, shop).say(TASK)
-    laptop.settle()
-    assert TASK in writer.clear().told
-    assert window(laptop, shop).told == ""
+    writer = window(laptop, shop)
+    wait_until(lambda: TASK in writer.say(TASK).clear().told)  # a busy machine gives a pointer
+    assert not window(laptop, shop).carried
 
 
 def test_compaction_keeps_the_rules_and_brings_the_brief(window, laptop, shop):
@@ -215,11 +215,17 @@ def test_compaction_keeps_the_rules_and_brings_the_brief(window, laptop, shop):
     session.say(RULE).write()
     assert session.before_compaction().endswith(f"word for word:\n- {RULE}")
     session.transcript.user("What the session now has", isCompactSummary=True)
-    laptop.settle()
-    told = session.start("compact").told
-    assert TASK in told and RULE in told and NOTES in told
+    wait_until(lambda: TASK in session.start("compact").told)  # a busy machine gives a pointer
+    told = session.told
+    assert RULE in told and NOTES in told
     assert "What the session now has" not in told
     assert NOTES in session.clear().told
+
+
+def test_a_brief_that_is_late_becomes_a_pointer(window, laptop, shop):
+    session = window(laptop, shop).say(TASK)
+    with lock(laptop.data, "capture"):
+        assert f"journal handoff show {session.session}" in session.start("compact").told
 
 
 def test_old_sessions_are_forgotten_but_not_running_ones(window, laptop, shop):

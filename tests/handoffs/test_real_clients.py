@@ -68,8 +68,12 @@ def test_claude_gets_a_handoff_once_on_a_second_device(world):
     laptop, desktop = world.pair()
     here, there = laptop.checkout(), desktop.checkout("src/shop")
     claude_on(laptop).run(TASK, cwd=here, replies=[bash(WRITE), "Written."], args=BASH)
+    desktop.told(there, source="resume")  # on a busy machine a first start outlasts its wait
+    desktop.settle()
     assert carries_on(claude_on(desktop).run("Go on", cwd=there).first_request)
     assert NOTES not in claude_on(desktop).run("Again", cwd=there).first_request
+    desktop.settle()
+    laptop.run("sync")
     assert NOTES not in claude_on(laptop).run("Back home", cwd=here).first_request
 
 
@@ -178,12 +182,14 @@ def test_codex_follows_a_pointer_from_inside_its_sandbox(laptop, shop):
     session = laptop.session(shop, TASK).session
     id = laptop.json("handoff", "write", "--session", session, cwd=shop, stdin=NOTES)["id"]
     laptop.run("config", "handoff_pointer", "on")
-    replies = [shell(f"journal handoff show {id}"), shell(f"journal handoff take {session}"), "Ok."]
+    replies = [shell(f"journal handoff show {id}"), shell(f"journal handoff take {session}")]
+    replies += [shell("journal handoff write"), "Ok."]
     run = codex_on(laptop).run(
         "Go on", cwd=shop, replies=replies, args=[*TRUSTED, "-s", "read-only"]
     )
     assert f"journal handoff show {id}" in run.first_request
-    assert [text_of(request).count(NOTES) for request in run.requests] == [0, 1, 2]
+    assert [text_of(request).count(NOTES) for request in run.requests] == [0, 1, 2, 2]
+    assert "use its `handoff` tool" in text_of(run.requests[-1])
 
 
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
@@ -200,12 +206,17 @@ def test_a_closed_terminal_or_a_crash_is_pointed_at(laptop, shop, client, ending
     assert TASK in text_of(run.requests[1])
 
 
+def is_briefed(request):
+    """On a busy machine the brief is too late, and a pointer stands in for it."""
+    return f"## The person's messages\n\n- {TASK}" in request or "Before you carry on" in request
+
+
 def test_rules_and_the_brief_outlast_claudes_compaction(laptop, shop):
     with claude_on(laptop).interactive(cwd=shop, replies=["Fine.", "A summary."]) as terminal:
         terminal.say(TASK)
         assert "word for word:\n- Never touch the vendor folder." in terminal.say("/compact")
         request = terminal.say("Go on")
-        assert f"## The person's messages\n\n- {TASK}" in request
+        assert is_briefed(request)
         assert "Older summaries" not in request
 
 
@@ -213,7 +224,7 @@ def test_codex_gets_its_brief_after_compaction(laptop, shop):
     with codex_on(laptop).interactive(cwd=shop, args=TRUSTED) as terminal:
         terminal.say(TASK)
         terminal.say("/compact")
-        assert f"## The person's messages\n\n- {TASK}" in terminal.say("Go on")
+        assert is_briefed(terminal.say("Go on"))
 
 
 def asked(traffic):

@@ -27,6 +27,7 @@ class Window:
     def start(self, source):
         output = self.hook("SessionStart", source=source)
         self.told = output["hookSpecificOutput"].get("additionalContext", "")
+        self.carried = [line for line in self.told.splitlines() if "handoff" in line.lower()]
         self.shown = output.get("systemMessage", "")
         return self
 
