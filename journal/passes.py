@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from journal import problems
+from journal.agents import claude
 from journal.capture import sources, transcripts
 from journal.capture.transcripts import Captured
 from journal.projects import Checkouts
@@ -38,7 +39,7 @@ def enrol(journal: Journal, folders: Iterable[str]) -> None:
 
 
 def capture(journal: Journal, paths: Iterable[str] = (), *, sweep: bool = False) -> Captured:
-    named = list(paths)
+    named = [file for path in paths for file in (path, *claude.subagent_transcripts(path))]
 
     def step() -> Captured:
         swept = transcripts.unswept(journal) if sweep else []

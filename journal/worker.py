@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from journal import files, problems
 from journal.errors import JournalError
@@ -18,6 +19,21 @@ PUSH_SECONDS = 60
 POLL_SECONDS = 0.1
 COMMITS_SECONDS = 0.5  # a first pull from many checkouts is spread over several passes
 PUSH_NOW = "PushNow"  # an event of our own, beside the agents'
+
+
+class Note(NamedTuple):
+    event: str
+    transcript: str
+    cwd: str
+    session: str
+
+    @classmethod
+    def read(cls, path: Path) -> "Note":
+        fields: Json = {}
+        with suppress(JournalError, OSError):
+            fields = files.read_json(path)
+        names = ("hook_event_name", "transcript_path", "cwd", "session_id")
+        return cls(*(str(fields.get(name, "")).replace("\0", "") for name in names))
 
 
 def _notes(home: Home) -> list[Path]:
@@ -87,46 +103,48 @@ def _work_until_pushed(home: Home) -> None:
 def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal import passes
-    from journal.agents import claude
     from journal.capture import sources
     from journal.consolidate import schedule
     from journal.propagate import own_memories
     from journal.store.journal import Journal
 
-    notes = [_read(path) for path in paths]
-    events = {note.get("hook_event_name") for note in notes}
-    named = [str(note["transcript_path"]) for note in notes if note.get("transcript_path")]
-    named += [path for transcript in named for path in claude.subagent_transcripts(transcript)]
-    journal = Journal.open(home)
-    with problems.watched(home, "checkouts"):
-        starts = (note for note in notes if note.get("hook_event_name") == "SessionStart")
-        passes.enrol(journal, [str(note["cwd"]) for note in starts if note.get("cwd")])
-    for note in notes:
-        if note.get("session_id"):
-            agent = "codex" if "rollout-" in str(note.get("transcript_path")) else "claude"
-            home.state(f"fired-{agent}-{note['hook_event_name']}".replace(os.sep, "")).touch(0o600)
-    if "Stop" in events:
-        time.sleep(max(0, SETTLE_SECONDS - min(map(_age, paths))))
-    boundary = bool(events & {"SessionStart", "SessionEnd"})
-    passes.capture(journal, named, sweep=boundary or may_push)
-    for path in paths:  # the sweep finds whatever a failed capture left behind
-        path.unlink(missing_ok=True)
-    folders = {str(note["cwd"]) for note in notes if note.get("cwd")}
-    wrote = any(own_memories.changed_at(home, folder) for folder in folders)
+    try:
+        notes = [Note.read(path) for path in paths]
+        events = {note.event for note in notes}
+        boundary = bool(events & {"SessionStart", "SessionEnd"})
+        journal = Journal.open(home)
+        _note_hooks_fired(home, notes)
+        with problems.watched(home, "checkouts"):
+            passes.enrol(journal, [n.cwd for n in notes if n.cwd and n.event == "SessionStart"])
+        if "Stop" in events:
+            time.sleep(max(0, SETTLE_SECONDS - min(map(_age, paths))))
+        named = [note.transcript for note in notes if note.transcript]
+        passes.capture(journal, named, sweep=boundary or may_push)
+    finally:
+        for path in paths:  # no note may block the queue; the sweep finds what was missed
+            path.unlink(missing_ok=True)
+    wrote = any(own_memories.changed_at(home, cwd) for cwd in {n.cwd for n in notes if n.cwd})
     passes.spread(journal, thorough=boundary or wrote)
     with problems.watched(home, "schedule"):
         if schedule.worker_should_start(journal):
             start_detached(home, "journal.operate.unattended")
-    if may_push or events & {"SessionEnd", PUSH_NOW}:
+    pushing = may_push or bool(events & {"SessionEnd", PUSH_NOW})
+    if pushing:
         sources.pull_checkouts(journal, COMMITS_SECONDS)
         if sources.due(home):
             start_detached(home, "journal.worker", "pull")
         passes.exchange(journal)
         passes.spread(journal, thorough=False)
-        passes.index(journal)
-        return False
     passes.index(journal)
-    return bool(journal.setting("remote")) and _unpushed(home)
+    return not pushing and bool(journal.setting("remote")) and _unpushed(home)
+
+
+def _note_hooks_fired(home: Home, notes: list[Note]) -> None:
+    """For `doctor`."""
+    for note in notes:
+        if note.session and note.event.isalpha():
+            agent = "codex" if "rollout-" in note.transcript else "claude"
+            home.state(f"fired-{agent}-{note.event[:40]}").touch(0o600)
 
 
 def _unpushed(home: Home) -> bool:
@@ -136,12 +154,6 @@ def _unpushed(home: Home) -> bool:
         return tip != home.state("sync-tried").read_text()
     except OSError:
         return True
-
-
-def _read(path: Path) -> Json:
-    with suppress(JournalError, OSError):
-        return files.read_json(path)
-    return {}
 
 
 def prepare_start(home: Home, cwd: str) -> None:

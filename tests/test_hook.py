@@ -25,7 +25,7 @@ def test_bad_input_exits_0_and_is_shown_once_at_the_next_start(laptop, shop, std
     assert "systemMessage" not in laptop.hook("SessionStart", cwd=shop)
 
 
-@pytest.mark.parametrize("event", ["Stop", "SessionStart", 7, "../x"])
+@pytest.mark.parametrize("event", ["Stop", "SessionStart", 7, "../x", "a\0b"])
 def test_fields_of_the_wrong_type_do_no_harm(laptop, shop, event):
     odd = {"hook_event_name": event, "transcript_path": 3, "cwd": "a\0b", "session_id": "s"}
     assert laptop.call_hook(json.dumps(odd).encode()).returncode == 0

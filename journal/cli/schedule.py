@@ -9,7 +9,7 @@ import click
 from journal import clock
 from journal.cli import common, config
 from journal.cli.output import ago, dim, emit, json_option, local_time, say, table, warn
-from journal.consolidate import run, schedule
+from journal.consolidate import schedule
 from journal.errors import JournalError
 from journal.operate import probes, timers, unattended
 from journal.redact import redact
@@ -87,7 +87,7 @@ def offer_timer(journal: Journal) -> None:
 
 def _show(journal: Journal, as_json: bool) -> None:
     when, times = str(journal.setting("schedule")), schedule.chosen(journal)
-    kind, last = timers.installed(journal.home), run.last_success(journal)
+    kind, last = timers.installed(journal.home), schedule.last_success(journal)
     due = schedule.is_due(journal, "timer" if kind else "worker")
     coming = [clock.stamp(t) for t in islice(times.times(clock.now()), RUNS_SHOWN)] if times else []
     if as_json:

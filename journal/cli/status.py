@@ -7,7 +7,7 @@ import click
 from journal import problems
 from journal.cli import key
 from journal.cli.output import ago, dim, emit, json_option, say, styled, table
-from journal.consolidate import budget, passages, run
+from journal.consolidate import budget, passages, run, schedule
 from journal.proposals import queue
 from journal.store import views
 from journal.store.devices import devices
@@ -52,7 +52,7 @@ def status_command(as_json: bool) -> None:
                 "home": str(journal.home.root),
                 "remote": remote or None,
                 "last_sync": last_synced(journal),
-                "last_consolidation": run.last_success(journal),
+                "last_consolidation": schedule.last_success(journal),
                 "sessions": sessions,
                 "unread_sessions": unread,
                 "memories": kinds.count("fact") + kinds.count("rule"),

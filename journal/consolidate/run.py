@@ -6,8 +6,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from journal import clock, files, problems
-from journal.consolidate import asking, digests, extract, offline, passages, reconcile
+from journal import clock, problems
+from journal.consolidate import asking, digests, extract, offline, passages, reconcile, schedule
 from journal.consolidate.asking import Asker
 from journal.consolidate.budget import CapReached
 from journal.consolidate.candidates import Extraction
@@ -68,12 +68,6 @@ def level_of(model: Model | None) -> int:
     return READ_BY_MODEL if model else READ_OFFLINE
 
 
-def last_success(journal: Journal) -> str | None:
-    """When this device last finished a run, even one with nothing to do."""
-    path = journal.home.state("consolidated")
-    return files.read_text(path) if path.exists() else None
-
-
 def estimate(journal: Journal, model: Model | None, day: str = "") -> Estimate:
     level = level_of(model)
     sessions = passages.unread_sessions(journal, level, day=day)
@@ -122,7 +116,7 @@ def consolidate(
         else:
             problems.clear(journal.home, "consolidation")
         if not report.fatal and not report.awaiting:
-            files.write(journal.home.state("consolidated"), clock.stamp(), durable=False)
+            schedule.note_success(journal)
     return report
 
 

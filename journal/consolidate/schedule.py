@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from journal import clock, cron, files, problems
-from journal.consolidate import passages, run
+from journal.consolidate import passages
 from journal.errors import JournalError
 from journal.locks import lock
 from journal.store import views
@@ -32,6 +32,16 @@ class _Since(msgspec.Struct):
     left: datetime | None = None  # since when unread turns have waited for another machine
 
 
+def last_success(journal: Journal) -> str | None:
+    """When this device last finished a run, even one with nothing to do."""
+    path = journal.home.state("consolidated")
+    return files.read_text(path) if path.exists() else None
+
+
+def note_success(journal: Journal) -> None:
+    files.write(journal.home.state("consolidated"), clock.stamp(), durable=False)
+
+
 def chosen(journal: Journal) -> cron.Cron | None:
     try:
         return cron.parse(str(journal.setting("schedule")))
@@ -43,7 +53,7 @@ def _next_slot(journal: Journal) -> datetime | None:
     if not (times := chosen(journal)):
         return None
     with suppress(ValueError):
-        last = datetime.fromisoformat(run.last_success(journal) or "")
+        last = datetime.fromisoformat(last_success(journal) or "")
         if last < clock.now() + CLOCK_SLACK:
             return times.next_after(last)
     return clock.now()
@@ -81,10 +91,10 @@ def attempt(journal: Journal, route: Route) -> Iterator[None]:
     pause = min(FIRST_RETRY * 2 ** min(attempts, 10), LAST_RETRY)
     since.retries[route] = attempts + 1, clock.now() + pause
     _save(journal, since)
-    last, slot, began = run.last_success(journal), _next_slot(journal), clock.now()
+    last, slot, began = last_success(journal), _next_slot(journal), clock.now()
     follows_up = slot and slot > began
     yield
-    if run.last_success(journal) != last:
+    if last_success(journal) != last:
         recent = views.sessions(journal.db, since=clock.stamp(began - passages.QUIET))
         # A follow-up waits for no new sessions, or a long day's work would chain runs.
         busy = [s.session for s in recent if not follows_up or s.session in since.busy]
@@ -109,7 +119,7 @@ def leave_to_others(journal: Journal, obstacle: str) -> None:
 
 
 def _basis(journal: Journal) -> str:
-    return f"{run.last_success(journal)} {journal.setting('model')}"
+    return f"{last_success(journal)} {journal.setting('model')}"
 
 
 def _read(journal: Journal) -> _Since:

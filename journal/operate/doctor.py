@@ -25,10 +25,11 @@ from journal.recall.filters import Filters
 from journal.recall.search import search
 from journal.redact import redact
 from journal.store import views
+from journal.store.damage import Damaged
 from journal.store.devices import devices
 from journal.store.journal import Journal
 from journal.store.records import Unreadable, decode, record_id
-from journal.store.repository import Damaged, Repository
+from journal.store.repository import Repository
 from journal.store.sync import last_synced
 from journal.store.vault import Vault
 from journal.text import counted
@@ -211,7 +212,7 @@ class _Doctor:
     def schedule(self) -> str:
         if not (times := schedule.chosen(self.journal)):
             return "off, so only `journal consolidate` starts a run"
-        last, now = run.last_success(self.journal), clock.now()
+        last, now = schedule.last_success(self.journal), clock.now()
         model = run.chosen_model(self.journal)
         unread = passages.unread_sessions(self.journal, run.level_of(model), automatic=True)
         (newest,) = self.journal.db.execute("SELECT max(time) FROM results").fetchone()
