@@ -188,7 +188,10 @@ class _History:
     @cached_property
     def _memories(self) -> dict[str, list[Item]]:
         by_session = defaultdict(list)
+        states = verdicts.states(self._journal)
         for item in views.in_force(self._db):
+            if states.get(item.id) == "invalidated":
+                continue
             for session in item.sessions if item.kind in ("fact", "rule") else []:
                 by_session[session].append(item)
         return by_session
