@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from journal import commits
+from journal.anchors import verdicts
 from journal.commits import Commit
 from journal.projects import Checkouts, portable
 from journal.recall import blame
