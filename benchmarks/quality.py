@@ -1,7 +1,7 @@
-"""Score consolidation against a labelled corpus.
+"""Score consolidation and search against a labelled corpus.
 
-    python benchmarks/distillation.py WORK                     # the offline extractor
-    python benchmarks/distillation.py WORK --answers DIR [--instalments 3]
+    python benchmarks/quality.py WORK                     # the offline extractor
+    python benchmarks/quality.py WORK --answers DIR [--instalments 3]
 
 With --answers this exits 75 whenever DIR holds open requests. Have a model that sees nothing but
 DIR answer them, and run the same command again: it carries on from where it stopped in WORK.
@@ -86,6 +86,22 @@ def consolidate(devices, instalments, answers):
             finished.touch()
 
 
+def search(devices, *flags):
+    """A result is right if it is a labelled session, or a memory first drawn from one."""
+    places = {}
+    for question in devices.corpus["labels"]["questions"]:
+        right = {devices.manifest["sessions"][session] for session in question["sessions"]}
+        arguments = ["search", "--all", "--json", *flags, "--", question["ask"]]
+        results = json.loads(devices.journal(devices.names[0], *arguments))["results"]
+        found = (place for place, result in enumerate(results, 1) if result["session"] in right)
+        places[question["ask"]] = next(found, None)
+    return {
+        "first": sum(place == 1 for place in places.values()),
+        "top_three": sum(place in (1, 2, 3) for place in places.values()),
+        "not_first": {question: place for question, place in places.items() if place != 1},
+    }
+
+
 def report(devices, answers):
     first, labels = devices.names[0], devices.corpus["labels"]
     devices.journal(first, "sync")
@@ -108,6 +124,7 @@ def report(devices, answers):
             "input_tokens": sum(len(text.encode()) for text in asked) // 4 // sessions,
             "output_tokens": sum(len(text.encode()) for text in given) // 4 // sessions,
         }
+    figures |= {"search": search(devices), "search_raw": search(devices, "--raw")}
     figures["secrets_leaked"] = sum(secret in seen for secret in devices.manifest["secrets"])
     return figures
 
