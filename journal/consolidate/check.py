@@ -118,7 +118,7 @@ class Checker:
         return sorted(found, key=lambda source: _TRUST.index(source[1].role))
 
     def _locate(self, quote: str) -> Evidence | None:
-        wanted = folded(quote).strip("\"'… ")
+        wanted = folded(quote).lstrip("\"'… ").rstrip("\"'…., ")
         for text, where in self._sources:
             found = wanted in text or wanted.replace("&lt;", "<") in text
             if wanted and found and (len(wanted.encode()) >= QUOTE_SHORTEST or wanted == text):

@@ -23,7 +23,7 @@ def dump_on(device, checkout, day, **options):
 
 def test_an_invented_quote_drops_the_item_but_case_and_spacing_do_not(laptop, shop):
     laptop.session(shop, "The  Shop opens\nat nine")
-    true, invented = candidate("It opens at 9.", "the shop opens at nine"), candidate("Cats rule.")
+    true, invented = candidate("It opens at 9.", "the shop opens at nine."), candidate("Cats rule.")
     assert read(laptop, true, invented, candidate("Short.", "the")) == (["It opens at 9."], [])
 
 
