@@ -1,0 +1,41 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from journal.cli import cli
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_command_reference_is_what_its_script_prints():
+    printed = subprocess.check_output([sys.executable, ROOT / "scripts/reference"], text=True)
+    assert (ROOT / "docs/commands.md").read_text() == printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", re.sub(r"`[^`\n]*`", "", page.read_text()))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_and_flag_that_a_page_names_exists(page):
+    text = page.read_text()
+    scripts = "\n".join(re.findall(r"```(?:sh|console)\n(.*?)```", text, re.DOTALL))
+    lines = re.findall(r"`journal ([a-z-][^`]*)`", text)
+    lines += re.findall(r"^(?:\$ )?journal ([^#\n\\'\"]+)", scripts, re.MULTILINE)
+    for line in lines:
+        command, words = cli, shlex.split(line.partition(" -- ")[0])
+        while (
+            words and isinstance(command, click.Group) and words[0].islower() and words[0][0] != "-"
+        ):
+            command = command.get_command(None, words.pop(0).partition("|")[0])
+            assert command, line
+        known = {"--help", *(name for parameter in command.params for name in parameter.opts)}
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", " ".join(words))) <= known, line
