@@ -83,13 +83,17 @@ class Folder:
             self._fold_items(void, forgotten)
 
     def _add_turns(self, id: str, piece: Piece) -> None:
+        """Of the pieces that hold a turn, a transcript's counts, and then the lowest id."""
         self._sessions.add(piece.session)
         level = READ_BY_MODEL if piece.history_only else 0
         self.db.executemany(
             """INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,
                    max(?10, coalesce((SELECT level FROM readings WHERE turn = ?2), 0)), ?11)
                ON CONFLICT (session, id, part) DO UPDATE SET role = ?4, time = ?5, day = ?6,
-                   device = ?7, position = ?8, piece = ?9, text = ?11 WHERE ?9 < piece""",
+                   device = ?7, position = ?8, piece = ?9, level = excluded.level, text = ?11
+               WHERE (?10 > 0, ?9) < (
+                   SELECT json_extract(CAST(body AS TEXT), '$.history_only') IS 1, id
+                   FROM records WHERE id = turns.piece)""",
             (
                 (
                     piece.session,
@@ -107,11 +111,6 @@ class Folder:
                 for n, t in enumerate(piece.turns, piece.position)
             ),
         )
-        if level:
-            self.db.executemany(
-                "UPDATE turns SET level = max(level, ?) WHERE (session, id, part) = (?, ?, ?)",
-                ((level, piece.session, turn.id, turn.part) for turn in piece.turns),
-            )
 
     def _fold_session(self, session: str) -> None:
         pieces = [piece for _, piece in views.records(self.db, Piece, session=session)]

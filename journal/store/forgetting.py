@@ -96,7 +96,12 @@ class Plan:
     def carry_out(self, journal: Journal) -> None:
         """The next sync finishes it: on the remote, and in this device's packs and cache."""
         ids = {*map(session_id, self.sessions), *map(project_id, self.projects)}
-        ids.update(map(title_id, self.sessions_affected(journal) - self.sessions))
+        for session in self.sessions_affected(journal) - self.sessions:
+            ids.add(title_id(session))
+            # An imported account that gave way to the transcript is stored but cannot be searched.
+            pieces = views.records(journal.db, Piece, session=session)
+            if not all(piece.history_only for _, piece in pieces):
+                ids.update(id for id, piece in pieces if piece.history_only)
         chunks = _chunks(ids | self.turns | self.items | self.records)
         journal.add(Purge(time=clock.stamp(), ids=chunk) for chunk in chunks)
 

@@ -7,7 +7,7 @@ import pytest
 from journal import clock, passes
 from journal.store import cache, views
 from journal.store.handoffs import Handoff
-from journal.store.records import Digest
+from journal.store.records import Digest, Piece, Turn
 from tests.store.helpers import (
     add,
     backup,
@@ -174,6 +174,17 @@ def test_echoes_of_a_memory_go_with_it_in_any_case_and_any_earlier_wording(lapto
     add(laptop, Handoff(time=clock.stamp(), session="another", notes=f"Note: {text}"))
     laptop.run("edit", id, "--file", "-", stdin="Somebody else approves the mergers.")
     laptop.run("forget", "--purge", id)
+    assert traces(laptop, "zanzibar") == []
+
+
+def test_another_tools_account_of_the_same_session_goes_too(laptop, shop):
+    transcript = laptop.session(shop, "Good morning.", f"Remember that {SECRET}")
+    MODEL.consolidate(laptop)
+    now = clock.stamp()
+    retold = [Turn(id="retold", role="user", time=now, day=now[:10], text=SECRET)]
+    where = {"time": now, "started_at": now, "agent": "claude", "session": transcript.session}
+    add(laptop, Piece(**where, turns=retold, history_only=True))
+    purge_memory(laptop, transcript)
     assert traces(laptop, "zanzibar") == []
 
 
