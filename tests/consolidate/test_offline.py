@@ -249,3 +249,16 @@ def test_every_quote_is_verbatim(lines):
     for candidate in read(*lines).candidates:
         assert candidate.quotes
         assert all(any(quote in line for line in lines) for quote in candidate.quotes)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The retry limit is four from now on.",
+        "standups are half an hour later from here on",
+        "Always use the logger, like the readme says.",
+        "never commit to main, that's already in CLAUDE.md",
+    ],
+)
+def test_a_new_value_or_a_reminder_of_what_is_written_is_no_rule(said):
+    assert [text for kind, text in found(said) if kind == "rule"] == []

@@ -95,6 +95,12 @@ _UNSERIOUS = _pattern(
 _REPORTED = _pattern(
     r"\b(?:says?|said|wrote|told|tells|thinks|claims|suggest\w+|according to|e\.g\.)"
 )
+_ALREADY_WRITTEN = _pattern(
+    r"\b(?:(?:as|like) (?:\S+ ){1,3}(?:says|said|states)|as (?:written|documented|stated|per)"
+    r"|(?:it's|that's|is) (?:already )?in (?:the )?(?:claude|agents)\.md)\b"
+)
+# "The limit is ten from now on" announces a value; "tests are written first" sets a practice.
+_ANNOUNCEMENT = _pattern(r"^(?!.*\b(?:we|i|you)\b(?!'re)).*\b(?:is|are) (?!\w+(?:ed|en) |to |in )")
 _TAKEN_BACK = _pattern(
     r"\b(?:(?:scratch|strike|forget|ignore|disregard|cancel|drop) (?:that|it|what i (?:just )?said"
     r"|my (?:last|earlier|previous)|the (?:\w+ ){0,3}(?:rule|thing))|take (?:that|it) back"
@@ -269,6 +275,8 @@ def _standing(said: list[str], index: int) -> tuple[str, list[str]] | None:
         return _widened(said, index)
     if _LIMITED.search(plain) or _REPORTED.search(plain, 0, cue.start()):
         return None
+    if _ALREADY_WRITTEN.search(plain):
+        return None
     text = prose.without_small_talk(sentence)
     lead = plain[: cue.start()].rstrip()
     if lead and is_imperative(lead) and re.search(r"[,;]$", lead) and not cue["henceforth"]:
@@ -314,8 +322,10 @@ def _is_instruction(cue: re.Match[str]) -> bool:
         return is_imperative(cue["order"]) and not (joined and not is_imperative(lead))
     if cue["occasion"] is not None:
         return directs_assistant(f"when we {cue['occasion']}")
-    if (cue["henceforth"] or "").lower().startswith(("in ", "going")):  # also said of plans
-        return directs_assistant(cue.string.replace(cue[0], "").strip(" ,"))
+    rest = cue.string.replace(cue[0], "").strip(" ,")
+    is_plan = (cue["henceforth"] or "").lower().startswith(("in ", "going"))
+    if is_plan or (cue["henceforth"] and _ANNOUNCEMENT.search(rest)):
+        return directs_assistant(rest)
     return True
 
 
