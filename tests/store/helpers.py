@@ -12,6 +12,8 @@ from journal.store.keys import Key
 from journal.store.records import Snapshot
 from tests.support.devices import git
 
+FACT = "Deploys are frozen on Thursdays."
+OTHER = "The staging host is called heron."
 VIEWS = "records sessions turns results readings digests items aliases standing unreadable"
 
 
@@ -113,3 +115,12 @@ def set_hook(world, name, script):
     hook.write_text(f"#!/bin/sh\n{script}\n")
     hook.chmod(0o755)
     return hook
+
+
+def assert_converged(world):
+    world.sync()
+    first, *others = world.devices
+    for device in others:
+        assert (records(device), views_of(device)) == (records(first), views_of(first))
+    assert set(on_remote(world, key_of(first)).split(b"\n")) - {b""} == records(first)
+    assert not any(map(troubles, world.devices))

@@ -11,6 +11,8 @@ from journal.store.records import encode
 from journal.store.repository import Repository
 from journal.store.vault import sealed
 from tests.store.helpers import (
+    FACT,
+    OTHER,
     add,
     backup,
     editing_remote,
@@ -20,17 +22,6 @@ from tests.store.helpers import (
     opened,
     records,
 )
-
-FACT = "Deploys are frozen on Thursdays."
-OTHER = "The staging host is called heron."
-
-
-@pytest.fixture
-def pair(world):
-    laptop, desktop = world.pair()
-    laptop.run("remember", "--global", FACT)
-    desktop.run("sync")
-    return laptop, desktop
 
 
 def test_the_old_key_opens_nothing_on_the_remote_or_here(world, pair):

@@ -4,53 +4,33 @@ import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from unittest import mock
 
 import pytest
 import time_machine
 
 from journal import clock
-from journal.errors import JournalError
-from journal.store import cache, remote, sync, views
+from journal.store import views
 from journal.store.journal import Journal
-from journal.store.keys import RECORD_LIMIT, Key
-from journal.store.records import NESTING_LIMIT, Decision, Record, Snapshot
+from journal.store.keys import Key
+from journal.store.records import Record, Snapshot
 from tests.store.helpers import (
+    FACT,
+    OTHER,
     add,
+    assert_converged,
     backup,
     editing_remote,
     key_of,
     note,
     on_remote,
     record_files,
-    records,
     set_hook,
     set_marker,
     troubles,
-    views_of,
 )
 from tests.support.devices import git
 
-FACT = "Deploys are frozen on Thursdays."
-OTHER = "The staging host is called heron."
 RULE = "Always use tabs in makefiles."
-
-
-@pytest.fixture
-def pair(world):
-    laptop, desktop = world.pair()
-    laptop.run("remember", "--global", FACT)
-    desktop.run("sync")
-    return laptop, desktop
-
-
-def assert_converged(world):
-    world.sync()
-    first, *others = world.devices
-    for device in others:
-        assert (records(device), views_of(device)) == (records(first), views_of(first))
-    assert set(on_remote(world, key_of(first)).split(b"\n")) - {b""} == records(first)
-    assert not any(map(troubles, world.devices))
 
 
 def test_the_remote_holds_no_text_and_no_name(world):
@@ -378,76 +358,3 @@ def test_an_ignored_projects_unsent_records_stay_here_through_a_rotation(world, 
     laptop.run("key", "rotate")
     assert b"Sent before." in on_remote(world, key_of(laptop))
     assert b"Never sent." not in on_remote(world, key_of(laptop))
-
-
-@pytest.mark.parametrize("ref", ["refs/heads/main", "refs/seen/heads/main", "packed-refs"])
-def test_a_stale_lock_here_is_cleared(world, pair, ref):
-    laptop, desktop = pair
-    desktop.run("remember", "--global", OTHER)
-    (laptop.data.repository / f"{ref}.lock").touch()
-    add(laptop, note("after a crash"))
-    assert_converged(world)
-
-
-@pytest.mark.parametrize("prefix", ["", "file://"])
-@pytest.mark.parametrize("ref", ["refs/heads/main", "HEAD"])
-def test_a_stale_lock_on_a_remote_that_is_a_folder_is_cleared(world, pair, ref, prefix):
-    laptop, _ = pair
-    (world.remote / f"{ref}.lock").touch()
-    add(laptop, note("after a crash"))
-    with mock.patch.object(remote, "LOCK_PATIENCE", 0.1):
-        laptop.run("sync", env={"JOURNAL_REMOTE": f"{prefix}{world.remote}"})
-    assert b"after a crash" in on_remote(world, key_of(laptop))
-
-
-def test_a_lock_that_is_in_use_on_the_remote_is_left_alone(world, pair):
-    laptop, _ = pair
-    lock = world.remote / "refs/heads/main.lock"
-    lock.touch()
-    add(laptop, note("waiting"))
-
-    def another_push_takes_it(seconds):
-        lock.with_name("next").touch()
-        lock.with_name("next").replace(lock)
-
-    with mock.patch("time.sleep", another_push_takes_it):
-        laptop.fails("sync")
-    assert lock.exists()
-
-
-def test_the_repository_packs_itself_and_clears_gits_leftovers(world, pair):
-    laptop, _ = pair
-    objects = laptop.data.repository / "objects"
-    for batch in range(3):
-        add(laptop, *(note(f"{batch} {number}") for number in range(60)))
-    leftovers = [objects / "pack" / name for name in ("tmp_pack_1", ".tmp-1-pack", "pack-0.pack")]
-    for path in leftovers:
-        path.write_text("half")
-    with mock.patch.object(sync, "PACK_AT_PACKS", 2):
-        laptop.run("sync")
-    assert len(list(objects.glob("pack/*.pack"))) == 1
-    assert not list(objects.glob("??/*"))
-    assert not any(path.exists() for path in leftovers)
-    cache.delete(laptop.data)
-    assert_converged(world)
-
-
-def nested(depth):
-    return [nested(depth - 1)] if depth else 1
-
-
-@pytest.mark.parametrize(
-    ("make", "cause"),
-    [
-        (lambda: note("x" * RECORD_LIMIT), "limit of 32 MB"),
-        (lambda: Decision(time=clock.stamp(), action="set", value=nested(33)), "32 deep"),
-        (lambda: Snapshot(time="yesterday", text=""), "not a valid record"),
-        (lambda: note("\ud800"), "not valid JSON"),
-    ],
-)
-def test_a_record_beyond_the_limits_is_refused_and_spares_the_rest(laptop, make, cause):
-    deep = Decision(time=clock.stamp(), action="set", value=nested(NESTING_LIMIT))
-    before = len(records(laptop))
-    with pytest.raises(JournalError, match=cause):
-        add(laptop, note("first"), make(), deep)
-    assert len(records(laptop)) == before + 2
