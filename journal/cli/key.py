@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from journal.cli import common
-from journal.cli.output import bold, emit, json_option, on_terminal, say
+from journal.cli.output import bold, confirm_for_good, emit, json_option, on_terminal, say
 from journal.errors import JournalError
 from journal.store import decisions, setup, views
 from journal.store.journal import Journal
@@ -58,10 +58,7 @@ def key_command(ctx: click.Context, saved: bool, as_json: bool) -> None:
 def rotate(yes: bool, lost: bool) -> None:
     """Replace the key, to lock out a lost machine."""
     journal = Journal.open() if lost else common.open_to_decide()
-    if on_terminal() and not yes:
-        click.confirm(
-            "Your other machines will stop syncing until they join again. Go on?", abort=True
-        )
+    confirm_for_good("Your other machines will stop syncing until they join again. Go on?", yes)
     with suppress(KeyMissing):
         sync(journal)
     setup.rotate(journal)

@@ -85,6 +85,12 @@ def on_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty() and not in_agent()
 
 
+def confirm_for_good(question: str, yes: bool) -> None:
+    """Before what cannot be undone. A person is asked even if the output goes to a pipe."""
+    if sys.stdin.isatty() and not yes:
+        click.confirm(printable(question), abort=True, err=True)
+
+
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function that takes how many are done, and of how many."""

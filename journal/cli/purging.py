@@ -1,32 +1,50 @@
 """The question before a purge, and the account of it afterwards."""
 
-import click
-
 from journal import passes
-from journal.cli.output import on_terminal, say
+from journal.cli.output import confirm_for_good, say
 from journal.errors import JournalError
+from journal.proposals import queue
 from journal.store import views
 from journal.store.forgetting import Plan
+from journal.store.items import Item
 from journal.store.journal import Journal
-from journal.text import counted
+from journal.text import counted, one_line
+
+ITEMS_NAMED = 20
+
+
+def _named(items: list[Item]) -> str:
+    lines = [f"\n  {i.id}  {i.kind}: {one_line(i.title)}" for i in items[:ITEMS_NAMED]]
+    more = len(items) - len(lines)
+    return "".join(lines) + (f"\n  and {more:,} more" if more else "")
+
+
+def _visible(journal: Journal) -> list[Item]:
+    """What the person would miss, their own first."""
+    found = [*views.in_force(journal.db), *queue.pending(journal)]
+    return sorted(found, key=lambda item: not item.binding)
 
 
 def confirm(journal: Journal, plan: Plan, yes: bool) -> None:
-    if on_terminal() and not yes:
-        sessions = counted(len(plan.sessions_affected(journal)), "session")
-        say(f"This erases {counted(len(plan.turns), 'turn')} of {sessions}, with every memory,")
-        say("proposal and digest that rests on them, from every machine. It cannot be undone.")
-        click.confirm("Go on?", abort=True)
+    lost = [
+        item
+        for item in _visible(journal)
+        if item.id in plan.items
+        or item.project in plan.projects
+        or (item.evidence and all(evidence.turn in plan.turns for evidence in item.evidence))
+    ]
+    sessions = counted(len(plan.sessions_affected(journal)), "session")
+    what = f"{counted(len(plan.turns), 'turn')} of {sessions}, and all that rests on them"
+    question = f"This erases from every machine {what}{':' if lost else '.'}{_named(lost)}"
+    confirm_for_good(f"{question}\nIt cannot be undone. Go on?", yes)
 
 
 def purge(journal: Journal, plan: Plan) -> None:
-    before = len(views.items(journal.db))
+    before = _visible(journal)
     plan.carry_out(journal)
-    lost = counted(
-        before - len(views.items(journal.db)), "memory or proposal", "memories and proposals"
-    )
+    lost = [item for item in before if not views.item(journal.db, item.id)]
     failure = passes.full_pass(journal).failure
-    say(f"Purged {counted(len(plan.turns), 'turn')} and {lost}.")
+    say(f"Purged {counted(len(plan.turns), 'turn')}{', and:' if lost else '.'}{_named(lost)}")
     if failure:
         raise JournalError(f"the purge ends with the next sync that works: {failure}")
     if journal.setting("remote"):

@@ -9,7 +9,17 @@ import click
 from journal import clock, problems
 from journal.capture import sources
 from journal.cli import common
-from journal.cli.output import ago, dim, emit, json_option, on_terminal, say, styled, table, warn
+from journal.cli.output import (
+    ago,
+    confirm_for_good,
+    dim,
+    emit,
+    json_option,
+    say,
+    styled,
+    table,
+    warn,
+)
 from journal.errors import JournalError
 from journal.files import Json
 from journal.redact import redact
@@ -120,8 +130,8 @@ def remove(name: str, purge: bool, yes: bool) -> None:
     journal = common.open_to_decide()
     stored = views.records(journal.db, Activity) if purge else []
     subjects = sorted({row.subject for _, row in stored if row.source == name})
-    if subjects and on_terminal() and not yes:
-        click.confirm(f"Erase {counted(len(subjects), 'row')} for good?", abort=True)
+    if subjects:
+        confirm_for_good(f"Erase {counted(len(subjects), 'row')} for good?", yes)
     if not subjects or name in (COMMITS, *sources.configured(journal.home)):
         sources.remove(journal.home, name)
     if not subjects:
