@@ -51,9 +51,11 @@ def read_json(path: Path) -> Json:
     except FileNotFoundError:
         return {}
     except (ValueError, RecursionError) as error:
-        raise JournalError(f"{path} is not valid JSON ({error}); mend it and try again") from None
+        raise JournalError(
+            f"{path} is not valid JSON ({error}); correct that file and try again"
+        ) from None
     if not isinstance(value, dict):
-        raise JournalError(f"{path} should hold a JSON object; mend it and try again")
+        raise JournalError(f"{path} should hold a JSON object; correct that file and try again")
     return value
 
 

@@ -65,7 +65,7 @@ class Setting:
 
 
 SETTINGS = {
-    "device": Setting("", _device, "This machine's name in the journal."),
+    "device": Setting("", _device, "This machine's name; by default its host name."),
     "remote": Setting("", _remote, "The git URL to sync with. Empty: this machine only."),
     "model": Setting("offline", _model, "What consolidates.", shared=True),
     "openai_url": Setting("", _url, "The server for the `openai` back end."),

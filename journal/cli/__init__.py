@@ -59,6 +59,16 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES:
+            from difflib import get_close_matches
+
+            for close in get_close_matches(args[0], _MODULES, 1):
+                ctx.fail(f"there is no command {args[0]!r}, but there is `journal {close}`")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _MODULES))
         for title, names in SECTIONS.items():
@@ -88,12 +98,18 @@ def cli(ctx: click.Context, as_json: bool) -> None:
         raise click.UsageError("--json goes after the command")
 
 
+def _decoded(argument: str) -> str:
+    """Where the locale is not UTF-8, Python hands over an argument's bytes as lone surrogates."""
+    try:
+        return argument.encode(errors="surrogateescape").decode(errors="replace")
+    except UnicodeEncodeError:
+        return argument.encode(errors="replace").decode()
+
+
 def run(arguments: list[str]) -> int:
     """Any failure becomes one line on stderr and an exit status."""
-    from journal.text import well_formed
-
     try:
-        status = cli.main(list(map(well_formed, arguments)), "journal", standalone_mode=False)
+        status = cli.main(list(map(_decoded, arguments)), "journal", standalone_mode=False)
         return status if isinstance(status, int) else 0
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "journal"

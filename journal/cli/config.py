@@ -6,7 +6,7 @@ import click
 
 from journal import settings
 from journal.cli import common
-from journal.cli.output import dim, emit, json_option, say, table
+from journal.cli.output import dim, emit, json_option, say, table, warn
 from journal.store import decisions
 from journal.store.journal import Journal
 from journal.store.remote import shown
@@ -58,4 +58,9 @@ def config_command(name: str | None, value: str | None, unset: bool, as_json: bo
     store(journal, name, None if unset else value)
     current = _value(journal, name)
     emit(current) if as_json else say(f"{name} = {_text(current)}")
+    if name == "model":
+        from journal.consolidate.run import chosen_model
+
+        if (model := chosen_model(journal)) and (obstacle := model.obstacle()):
+            warn(f"this machine cannot run that model, so it leaves runs to others: {obstacle}")
     return common.pass_on(journal)

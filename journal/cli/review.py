@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import groupby
 
 import click
 from msgspec.structs import replace
@@ -122,11 +123,9 @@ def _new_facts(journal: Journal, project: str | None) -> None:
     new = sorted((f for f in facts if f.id not in seen), key=lambda f: f.added, reverse=True)
     if new:
         say(bold(f"{counted(len(new), 'fact')} added since your last review"))
-        rows = [
-            (identifier(f.id), one_line(statement(f.text), 110), dim(items.scope_of(f)))
-            for f in new[:FACTS_SHOWN]
-        ]
-        table(rows, "  ")
+        for scope, group in groupby(sorted(new[:FACTS_SHOWN], key=items.scope_of), items.scope_of):
+            say(" ", dim(scope))
+            table([(identifier(fact.id), statement(fact.text)) for fact in group], "    ")
         more = "`journal memories --all` lists all; " if len(new) > FACTS_SHOWN else ""
         say(dim(f"{more}`journal forget ID` or `journal edit ID` corrects one."))
         files.write_json(path, {"time": clock.stamp(), "facts": [*seen, *(f.id for f in new)]})

@@ -10,6 +10,7 @@ import click
 
 from journal import clock, passes, settings
 from journal.agents import mcp_config, wiring
+from journal.agents.codex_trust import untrusted_events
 from journal.capture import transcripts
 from journal.capture.survey import survey
 from journal.cli import common, config, importing, key, loop, onboarding, schedule
@@ -112,10 +113,18 @@ def join_command(url: str, no_save_key: bool, **given: Any) -> None:
         raise JournalError(
             "no key; set JOURNAL_KEY to what `journal key` prints on another machine"
         )
-    text = text or click.prompt("Key (`journal key` prints it on another machine)", hide_input=True)
-    parsed = Key.parse(text)
+    parsed = Key.parse(text) if text else _asked_key()
     _hold_sweep(home, options)
     _set_up(setup.join(home, url, parsed, save_key=not no_save_key), options, joined=True)
+
+
+def _asked_key() -> Key:
+    while True:
+        try:
+            question = "Key (`journal key` prints it on another machine)"
+            return Key.parse(click.prompt(question, hide_input=True))
+        except JournalError as error:
+            warn(str(error))
 
 
 def _hold_sweep(home: Home, options: Options) -> None:
@@ -151,14 +160,16 @@ def _set_up(journal: Journal, options: Options, *, joined: bool) -> None:
     if not options.no_hooks:
         _consolidate(journal)
     failures += filter(None, [passes.full_pass(journal).failure])
+    if failures:
+        raise JournalError("; ".join(failures))
+    if remote := journal.setting("remote"):
+        say(f"Synced with {shown(remote)}.")
     if options.ask:
         schedule.offer_timer(journal)
     if not options.no_hooks:
         _preview(journal)
         importing.mention_other_tools(journal)
         _next_steps(journal)
-    if failures:
-        raise JournalError("; ".join(failures))
 
 
 def _import_history(journal: Journal, options: Options) -> None:
@@ -193,11 +204,12 @@ def _wire(journal: Journal) -> Iterator[str]:
     for agent in wiring.wirings():
         try:
             wiring.wire(journal.home, agent)
+            untrusted = agent.agent == "Codex" and untrusted_events(journal.home)
         except JournalError as error:
             yield f"{agent.agent} is not wired: {error}"
         else:
             say(f"{agent.agent} is wired", dim(f"({agent.file})"))
-            if agent.agent == "Codex":
+            if untrusted:
                 say("  Codex runs no hook until you trust it: start `codex` once and approve the")
                 say("  journal's hooks when it asks, or under /hooks.")
     for failure in mcp_config.register(journal.home):
@@ -236,13 +248,8 @@ def _next_steps(journal: Journal) -> None:
     if pending := len(queue.pending(journal)):
         say(f"\n{counted(pending, 'proposal')} for you to decide: `journal review`.")
     remote = shown(journal.setting("remote"))
-    say(
-        bold(
-            "\nTo add a second machine:"
-            if len(views.standing(journal.db, "device")) < 2
-            else "\nTo add another machine:"
-        )
-    )
+    alone = len(views.standing(journal.db, "device")) < 2
+    say(bold(f"\nTo add {'a second' if alone else 'another'} machine:"))
     if not remote:
         say(
             "  make an empty, private git repository and run `journal init --remote URL` here, then"

@@ -1,13 +1,17 @@
 """status."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import click
 
 from journal import problems
+from journal.agents import wiring
+from journal.agents.codex_trust import untrusted_events
 from journal.cli import key
 from journal.cli.output import ago, dim, emit, json_option, say, styled, table
 from journal.consolidate import budget, passages, run, schedule
+from journal.errors import JournalError
 from journal.proposals import queue
 from journal.store import views
 from journal.store.devices import devices
@@ -16,6 +20,17 @@ from journal.store.remote import shown
 from journal.store.sync import last_synced
 from journal.store.vault import KeyMissing
 from journal.text import counted
+
+
+def _wiring_steps(journal: Journal) -> Iterator[str]:
+    for agent in wiring.wirings():
+        try:
+            if not wiring.wired_events(agent.file):
+                yield f"{agent.agent} is not wired to the journal: `journal init`."
+            elif agent.agent == "Codex" and untrusted_events(journal.home):
+                yield "Codex skips the journal's hooks until you approve them in it, under /hooks."
+        except JournalError as error:
+            yield f"{agent.agent} cannot use the journal: {error}."
 
 
 @click.command("status")
@@ -35,7 +50,10 @@ def status_command(as_json: bool) -> None:
         journal.vault.require_key()
     except KeyMissing as missing:
         troubles["key"] = str(missing)
+    obstacle = model.obstacle() if model else ""
     steps = {
+        **dict.fromkeys(_wiring_steps(journal), True),
+        f"This machine cannot run the model: {obstacle}.": obstacle,
         "Back up the key that `journal key` prints, then confirm with `journal key --saved`.": (
             not key.is_saved(journal)
         ),

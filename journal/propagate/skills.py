@@ -19,9 +19,9 @@ OWN = "journal"
 
 def own_command() -> str:
     """How an agent's shell calls this program."""
-    script = Path(sys.executable).with_name("journal")
-    on_path = shutil.which("journal") or (Path.home() / ".local/bin/journal").exists()
-    return "journal" if on_path else shlex.quote(str(script))
+    # Only the folder is quoted, so that the permission rules still see `journal accept`.
+    folder = shlex.quote(Path(sys.executable).parent.as_posix())
+    return "journal" if shutil.which("journal") else f"{folder}/journal"
 
 
 def own_skill(agent: str) -> str:

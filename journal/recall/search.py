@@ -103,7 +103,9 @@ def search(
         ordered = _ordered(journal, checkout, scored, period, STORY_FLOOR if story else FLOOR)
         found = shown.results(ordered, skip="digest" if story and not filters.kinds else "")
         results = list(islice(found, limit or (STORY_RESULTS if story else RESULTS)))
-        elsewhere = not scored and filters != Filters() and bool(find(Filters()))
+        # A question about a period alone has nothing to find outside it.
+        widest = Filters(span=filters.span) if listing and period else Filters()
+        elsewhere = not scored and filters != widest and bool(find(widest))
     if story:
         results.sort(key=lambda result: result.time)
     words = literal or ", ".join(dict.fromkeys(t.typed for t in terms if t.weight == 1))

@@ -155,7 +155,7 @@ def _word(term: Term, vocabulary: Vocabulary, notes: list[str], alone: bool) -> 
     related = [other for other in related if min(len(other), len(root)) >= SHORTEST_ROOT]
     phrases = dict.fromkeys(related[:MOST_RELATED], RELATED) | phrases
     if not phrases:
-        notes.append(f"nothing has {term.typed}")
+        notes.append(f"nothing has the word {term.typed}")
     return [term._replace(phrases=phrases, required=False)] if phrases else []
 
 

@@ -104,7 +104,10 @@ def test_linked_projects_share_their_memories(laptop, shop):
 
 @pytest.mark.parametrize(
     "command",
-    "status proposals memories skills digests context timeline brief log config project device".split(),
+    [
+        *("status", "proposals", "memories", "skills", "digests", "context", "timeline"),
+        *("brief", "log", "config", "project", "device"),
+    ],
 )
 def test_an_empty_journal_gives_one_json_value_and_a_word_for_a_person(laptop, command):
     json.loads(laptop.run(command, "--json").out)
@@ -130,3 +133,43 @@ def test_the_demo_runs_the_loop_and_leaves_nothing_behind(world, monkeypatch, tm
     assert "linter" in steps[5]
     assert max(step.count("\n") for step in steps) < 20
     assert list(device.home.iterdir()) == list(scratch.iterdir()) == []
+
+
+def test_status_says_when_no_agent_or_model_can_work_here(laptop):
+    assert "wired" not in laptop.run().out
+    (laptop.home / ".claude/settings.json").write_text("{")
+    assert "settings.json is not valid JSON" in laptop.run().out
+    (laptop.home / ".claude/settings.json").unlink()
+    (laptop.home / ".codex").mkdir()
+    assert "Claude Code is not wired" in laptop.run().out
+    laptop.init()
+    assert "cannot run" in laptop.run("config", "model", "anthropic").err
+    assert all(step in laptop.run().out for step in ("under /hooks", "cannot run the model"))
+
+
+def test_a_purge_names_what_else_goes_and_asks_even_when_its_output_is_piped(laptop, shop):
+    laptop.session(shop, "Never use tabs in any file. Also remember that the shop opens at nine.")
+    laptop.run("consolidate")
+    (fact,) = laptop.json("memories", "--all")
+    laptop.run("accept", laptop.json("proposals")[0]["id"])
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"n\n")
+    _, asked = laptop.spawn("forget", "--purge", fact["id"], stdin=terminal).communicate()
+    os.close(keyboard)
+    os.close(terminal)
+    assert "rule: Never use tabs" in asked
+    assert len(laptop.texts("memories")) == 2
+    assert "rule: Never use tabs" in laptop.run("forget", "--purge", fact["id"]).out
+
+
+def test_a_mistyped_command_and_a_question_about_an_empty_day_get_true_hints(laptop, shop):
+    laptop.session(shop, "Hello there")
+    laptop.run("sync")
+    assert "`journal search`" in laptop.fails("serach")
+    assert "elsewhere" not in laptop.run("search", "what did we do today", cwd=shop).out
+
+
+def test_an_argument_survives_a_locale_that_is_not_utf8(laptop):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    laptop.spawn("remember", "--global", "The café opens at nine.", env=env).communicate()
+    assert laptop.texts("memories") == ["The café opens at nine."]

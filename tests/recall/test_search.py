@@ -79,7 +79,7 @@ def test_it_says_how_a_question_was_loosened(laptop, history):
     for question, how in {
         "gatewya": "read gatewya as gateway",
         '"queue mail"': "its parts were tried",
-        "gateway zeppelin": "nothing has zeppelin",
+        "gateway zeppelin": "nothing has the word zeppelin",
         "gateway solver": "nothing has every word",
     }.items():
         answer = laptop.json("search", "--all", question)

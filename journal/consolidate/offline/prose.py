@@ -114,4 +114,5 @@ def headline(text: str, most_words: int = 10) -> str:
         r"(?i)(?:when|if|before|after|in|for|every)", phrase
     ):
         first_clause = phrase
-    return " ".join(first_clause.split()[:most_words]).rstrip(".,?!")
+    said = first_clause.split()
+    return " ".join(said[:most_words]).rstrip(".,?!") + "…" * (len(said) > most_words)
