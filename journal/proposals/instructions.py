@@ -52,7 +52,9 @@ def _swap(path: Path, old: str, new: str, id: str) -> Path:
     text = data.decode(encoding, "surrogateescape")
     newline = "\r\n" if "\r\n" in text else "\n"
     old, new = old.replace("\n", newline), new.replace("\n", newline)
-    if new and new in text and (not old or old not in text.replace(new, "")):
+    # Done already, unless the old passage is there other than as a part of the new one.
+    rest = text.replace(new, "") if old in new else text
+    if new and new in text and (not old or old not in rest):
         return path
     if not old:
         text += ("" if text.endswith("\n") or not text else newline) + new + newline

@@ -115,6 +115,19 @@ def test_review_takes_one_key_for_each_and_ends_with_the_new_facts(laptop, shop)
     assert "opens at nine" not in laptop.run("review", stdin="q").out
 
 
+@pytest.mark.parametrize("new", ["- Run pytest.", "- Run pytest. Then run tox. Then run mypy."])
+def test_an_edit_that_shortens_or_extends_a_passage_is_applied_and_undone(laptop, new):
+    old = "- Run pytest. Then run tox."
+    file = laptop.checkout(files={"CLAUDE.md": f"{old}\n"}) / "CLAUDE.md"
+    laptop.session(file.parent, "our checks have changed")
+    edit = candidate(new, "our checks have changed", "instructions", old=old)
+    Scripted({"checks": [edit]}).consolidate(laptop)
+    laptop.run("accept", laptop.json("proposals")[0]["id"])
+    assert file.read_text() == f"{new}\n"
+    laptop.run("undo")
+    assert file.read_text() == f"{old}\n"
+
+
 def test_an_agent_cannot_bring_back_what_the_person_forgot_but_the_person_can(laptop, shop):
     memory = laptop.json("remember", "The shop opens at nine.", cwd=shop, env=AGENT)
     assert (memory["origin"], memory["status"]) == ("model", "active")
