@@ -74,7 +74,7 @@ def amend(journal: Journal, item: Item, text: str, description: str = "") -> Ite
     )
     if item.kind == "fact" and directs_assistant(text):
         content = replace(content, kind="rule")
-    if content.kind == "fact" and not item.binding:
+    if content.kind == "fact" and item.status == "active" and not item.binding:
         return _store(journal, "edit", "active", content, "agent")
     id = short_id(item.id, text)
     proposal = replace(content, id=id, replaces=[item.id], held="its file was changed")

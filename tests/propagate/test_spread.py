@@ -176,6 +176,18 @@ def test_a_deleted_fact_is_an_undoable_forget_and_a_vanished_folder_is_restored(
     assert len(laptop.texts("memories")) == len(files_of(laptop, shop)) == 2
 
 
+def test_editing_the_file_of_a_forgotten_fact_does_not_bring_it_back(world):
+    laptop, desktop = world.pair()
+    learn(laptop, shop := laptop.checkout(), "the shop opens at nine.")
+    desktop.run("sync")
+    desktop.run("forget", desktop.json("memories", "--all")[0]["id"])
+    (path,) = files_of(laptop, shop)
+    path.write_text(path.read_text().replace("nine.", "nine sharp."))
+    world.sync()
+    assert desktop.texts("memories") == []
+    assert desktop.texts("proposals") == ["The shop opens at nine sharp."]
+
+
 def test_turning_memory_off_in_the_client_empties_its_folder(laptop, shop):
     learn(laptop, shop, "the shop opens at nine.")
     (laptop.home / ".claude/settings.json").write_text(json.dumps({"autoMemoryEnabled": False}))
