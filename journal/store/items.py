@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from journal.store.records import Decision, Evidence, Finding, Status
 from journal.text import folded, likeness, short_id, words
 
-# Among concurrent decisions the cautious one wins.
+# Among concurrent decisions the person's beats an agent's, and then the cautious one wins.
 _CAUTION = ("set", "remember", "accept", "edit", "undo", "skip", "forget")
 
 Decided = tuple[str, Decision]
@@ -79,7 +79,12 @@ def standing(decisions: Iterable[Decided]) -> list[Decided]:
     decisions = list(decisions)
     followed = {earlier for _, decision in decisions for earlier in decision.follows}
     heads = [(id, decision) for id, decision in decisions if id not in followed] or decisions
-    return sorted(heads, key=lambda d: (_CAUTION.index(d[1].action), d[1].time, d[0]), reverse=True)
+    return sorted(heads, key=lambda d: (_rank(d[1]), d[1].time, d[0]), reverse=True)
+
+
+def _rank(decision: Decision) -> tuple[bool, int]:
+    """An undo is the person's, even where it restores what an agent did."""
+    return decision.by == "person" or decision.action == "undo", _CAUTION.index(decision.action)
 
 
 def fold(

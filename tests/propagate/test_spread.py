@@ -165,6 +165,21 @@ def test_an_edit_that_directs_the_assistant_or_changes_a_rule_is_queued(laptop, 
     assert not any("Always" in path.read_text() for path in files_of(laptop, shop))
 
 
+@pytest.mark.parametrize("deleted", [False, True])
+def test_the_persons_edit_outlasts_a_change_to_the_file_on_an_offline_machine(world, deleted):
+    laptop, desktop = world.pair()
+    learn(laptop, shop := laptop.checkout(), "the shop opens at nine.")
+    desktop.run("sync")
+    id = desktop.json("memories", "--all")[0]["id"]
+    desktop.run("edit", id, "--file", "-", stdin="The shop opens at ten.")
+    (path,) = files_of(laptop, shop)
+    path.unlink() if deleted else path.write_text(path.read_text().replace("nine.", "noon."))
+    with laptop.offline():
+        laptop.run("sync", check=False)
+    world.sync()
+    assert laptop.texts("memories") == ["The shop opens at ten."]
+
+
 def test_a_deleted_fact_is_an_undoable_forget_and_a_vanished_folder_is_restored(laptop, shop):
     learn(laptop, shop, "the shop opens at nine.", "invoices go out monthly.")
     files_of(laptop, shop)[0].unlink()
