@@ -20,6 +20,8 @@ def about_item(
 ) -> Decision:
     """`content` is the exact text that was seen, so that no later run can change it."""
     current = views.item(journal.db, content.id)
+    # What was remembered and undone is no item, but its decisions are still to be followed.
+    earlier = items.standing(views.records(journal.db, Decision, subject=content.id))
     return Decision(
         time=clock.stamp(),
         device=journal.device,
@@ -27,7 +29,7 @@ def about_item(
         subject=content.id,
         action=action,
         by=by,
-        follows=current.heads if current else [],
+        follows=current.heads if current else [id for id, _ in earlier],
         status=status,
         item=content.finding() if isinstance(content, Item) else content,
     )

@@ -103,6 +103,13 @@ def test_old_proposals_can_be_skipped_at_once(laptop, shop, rule):
     assert "30d" in laptop.fails("skip", "--older-than", "soon")
 
 
+def test_what_was_remembered_and_undone_can_be_remembered_again(laptop, shop):
+    laptop.run("remember", "The shop opens at nine.", cwd=shop)
+    laptop.run("undo")
+    laptop.run("remember", "The shop opens at nine.", cwd=shop)
+    assert laptop.texts("memories") == ["The shop opens at nine."]
+
+
 def test_review_takes_one_key_for_each_and_ends_with_the_new_facts(laptop, shop):
     for text in ("Always sign commits.", "Never use tabs.", "Always write tests."):
         laptop.run("remember", text, cwd=shop)
