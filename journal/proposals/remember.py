@@ -57,6 +57,7 @@ def remember(
         text=text,
         reference=reference,
         anchors=list(anchors),
+        replaces=known.replaces if known else [],
         evidence=[_said_now(journal, text, by)],
     )
     return _store(journal, "remember", "active" if kind == "fact" else "pending", content, by)

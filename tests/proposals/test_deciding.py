@@ -95,6 +95,14 @@ def test_a_forgotten_session_takes_its_findings_and_digest_until_undone(laptop, 
     assert (len(laptop.texts("memories")), len(laptop.json("digests"))) == (1, 1)
 
 
+def test_remembering_a_correction_does_not_bring_the_old_value_back(laptop, shop):
+    for port in (8080, 8443):
+        laptop.session(shop, f"Remember that the staging port is {port}.")
+        laptop.run("consolidate")
+    laptop.run("remember", "The staging port is 8443.", cwd=shop)
+    assert laptop.texts("memories") == ["The staging port is 8443."]
+
+
 def test_old_proposals_can_be_skipped_at_once(laptop, shop, rule):
     laptop.session(shop, "From now on, always sign commits.", at="2020-01-01T10:00Z")
     laptop.run("consolidate")
