@@ -102,12 +102,19 @@ def fold(
         identities.learn([decision.item] if decision.item else [], twins=False)
         decided[identities[decision.subject]].append((id, decision))
 
-    items = {}
+    items, corrections = {}, {}
     for id in sorted(found.keys() | decided.keys()):
-        if item := _overlay(id, _from_findings(id, found[id]), decided[id]):
+        read = _from_findings(id, found[id])
+        if item := _overlay(id, read, decided[id]):
+            if read and read.status == "active" and item.decided:
+                corrections[id] = {identities[old] for old in read.replaces} - {id}
             item.project = item.project and canonical(item.project)
             item.replaces = sorted({identities[old] for old in item.replaces} - {id})
             items[id] = item
+    # A decision fixes a fact's words, but a later run may still find which facts it corrects.
+    for id, olds in corrections.items():
+        free = (o for o in olds if o in items and items[o].kind == "fact" and not items[o].binding)
+        items[id].replaces = sorted({*items[id].replaces, *free})
     for alias, id in identities.aliases.items():
         if alias != id and id in items:
             items[id].aliases.append(alias)

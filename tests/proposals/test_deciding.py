@@ -85,6 +85,15 @@ def test_an_undone_run_takes_its_findings_with_it_and_is_not_repeated(laptop, sh
     assert laptop.texts("memories") == ["The staging port is 8080."]
 
 
+def test_a_correction_that_the_agent_noted_first_still_replaces_the_old_value(laptop, shop):
+    laptop.session(shop, "Remember that the staging port is 8080.")
+    laptop.run("consolidate")
+    laptop.session(shop, "Remember that the staging port is 8443.")
+    laptop.run("remember", "The staging port is 8443.", cwd=shop, env=AGENT)
+    laptop.run("consolidate")
+    assert laptop.texts("memories") == ["The staging port is 8443."]
+
+
 def test_a_forgotten_session_takes_its_findings_and_digest_until_undone(laptop, shop):
     said = laptop.session(shop, "Remember that the shop opens at nine.")
     laptop.run("consolidate")
