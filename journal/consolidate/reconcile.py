@@ -14,6 +14,7 @@ from journal.consolidate.check import identify
 from journal.consolidate.known import Known, comparable
 from journal.consolidate.models.base import Request
 from journal.files import Json
+from journal.proposals import gate
 from journal.proposals.arrivals import told_twice
 from journal.proposals.directive import directs_assistant
 from journal.proposals.likeness import repeats, restates
@@ -196,6 +197,8 @@ def _may_replace(finding: Finding, item: Item) -> bool:
         comparable(finding, item)
         and not narrows
         and not (item.kind == "instructions" and item.status == "active")
+        # A skill that replaces another is an update, which the two-day gate lets through.
+        and not (item.kind == "skill" and item.status != "active" and not gate.passes(item))
     )
 
 

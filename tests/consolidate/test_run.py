@@ -246,6 +246,16 @@ def test_requests_stay_bounded_with_5000_memories_and_a_long_session(laptop, sho
     assert any("Thursdays are frozen." in request.input for request in model.requests)
 
 
+def test_a_technique_cannot_pass_the_gate_by_replacing_another(laptop, shop):
+    laptop.session(shop, "Copy the data").command("pg_dump staging").command("pg_restore local")
+    found = [
+        candidate("1. Dump it.", "pg_dump staging", "technique", title="dump"),
+        candidate("1. Restore it.", "pg_restore local", "technique", title="restore"),
+    ]
+    Scripted({"pg_dump": found}, conflicts_with("Dump it")).consolidate(laptop)
+    assert laptop.texts("proposals") == []
+
+
 def test_the_caller_can_be_the_model(laptop, shop, tmp_path):
     laptop.session(shop, FREEZE)
     laptop.session(shop, MOCKS)
