@@ -226,7 +226,9 @@ def _reinforce(claim: Claim, target: Item, verdict: Verdict) -> Finding | None:
         return None  # otherwise an injected memory would confirm itself
     confirming = replace(found, id=target.id, confirms=True)
     if found.kind != target.kind or found.held or target.held or target.status in GONE:
-        return replace(confirming, kind=target.kind, held=found.held or target.held)
+        # These words stand alone if the target goes, and then a rule must still wait for a yes.
+        kind = "rule" if (found.kind, target.kind) == ("rule", "fact") else target.kind
+        return replace(confirming, kind=kind, held=found.held or target.held)
     text = verdict.text.strip()
     if len(text) > TEXT_LIMIT or (found.kind == "fact" and directs_assistant(text)):
         text = ""

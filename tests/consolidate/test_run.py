@@ -217,6 +217,14 @@ def test_automatic_runs_leave_busy_sessions_and_old_history(laptop, shop):
     assert ["quiet" in request.input for request in model.requests] == [True]
 
 
+def test_a_rule_matched_with_a_fact_never_applies_as_one(laptop, shop):
+    fact = laptop.json("remember", "The tests have a database.", cwd=shop)
+    laptop.session(shop, MOCKS)
+    Scripted(FIRST, same_as("have a database")).consolidate(laptop)
+    laptop.run("undo", fact["id"])
+    assert laptop.texts("memories") == []
+
+
 def test_requests_stay_bounded_with_5000_memories_and_a_long_session(laptop, shop):
     texts = [f"Service {number} deploys from pipeline {number * 3}." for number in range(5000)]
     with laptop.journal() as journal:
