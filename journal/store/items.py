@@ -150,7 +150,7 @@ class _Identities:
                 taken.add(self[earlier])
         for finding in new:
             project = finding.project and self._canonical(finding.project)
-            wording = item_id(finding.kind, project, finding.text)
+            wording = item_id(finding.kind, project, f"{finding.old} {finding.text}".lstrip())
             self.aliases.setdefault(finding.id, self._by_wording.get(wording, finding.id))
             self._by_wording.setdefault(wording, self[finding.id])
         for finding in findings:

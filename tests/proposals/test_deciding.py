@@ -74,6 +74,14 @@ def test_each_decision_can_be_undone(laptop, rule):
     assert (laptop.texts("memories"), len(laptop.json("proposals"))) == ([], 1)
 
 
+def test_two_passages_to_delete_are_two_proposals(laptop):
+    shop = laptop.checkout(files={"CLAUDE.md": "- Install with pip.\n- Run tox.\n"})
+    for said, old in (("pip is gone", "- Install with pip."), ("tox is gone", "- Run tox.")):
+        laptop.session(shop, f"by the way, {said} from this repository")
+        Scripted({said: [candidate("", said, "instructions", old=old)]}).consolidate(laptop)
+    assert len(laptop.json("proposals")) == 2
+
+
 def test_an_undone_run_takes_its_findings_with_it_and_is_not_repeated(laptop, shop):
     for port in (8080, 8443):
         laptop.session(shop, f"Remember that the staging port is {port}.")
