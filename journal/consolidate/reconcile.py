@@ -232,10 +232,13 @@ def _reinforce(claim: Claim, target: Item, verdict: Verdict) -> Finding | None:
     text = verdict.text.strip()
     if len(text) > TEXT_LIMIT or (found.kind == "fact" and directs_assistant(text)):
         text = ""
+    holds_on = found.expires or max(evidence.day for evidence in found.evidence)
+    renewed = "" < target.expires < holds_on
+    text = text or (found.text if renewed else "")
     spans = None in (found.project, target.project) or found.project != target.project
     widens = target.project is not None and found.kind != "instructions" and spans
     project = None if widens and (verdict.everywhere or found.kind == "skill") else target.project
-    if (text or target.text, project) == (target.text, target.project):
+    if (text or target.text, project) == (target.text, target.project) and not renewed:
         return confirming
     if target.decided and not (target.kind == "skill" and target.status == "active"):
         return confirming
@@ -245,7 +248,7 @@ def _reinforce(claim: Claim, target: Item, verdict: Verdict) -> Finding | None:
         origin=found.origin,
         project=project,
         text=text or target.text,
-        expires=found.expires or target.expires,
+        expires=found.expires if renewed else found.expires or target.expires,
         evidence=found.evidence,
         replaces=[],
         revision=target.revision + 1,

@@ -206,6 +206,15 @@ def test_a_trivial_session_and_a_dry_run_cost_no_call(laptop, shop):
     assert estimate["usd"] > 0
 
 
+@pytest.mark.parametrize("expires", ["", "2999-01-01"])
+def test_an_expired_fact_that_is_said_again_is_in_force_again(laptop, shop, expires):
+    for at, until in ((f"{DAY}T09:00Z", "2026-06-12"), (None, expires)):
+        laptop.session(shop, "deploys are frozen right now", at=at)
+        found = candidate("Deploys are frozen.", "deploys are frozen", expires=until)
+        Scripted({"frozen": [found]}).consolidate(laptop)
+    assert laptop.texts("memories") == ["Deploys are frozen."]
+
+
 def test_automatic_runs_leave_busy_sessions_and_old_history(laptop, shop):
     for prompt, age in (("ancient", 40 * 1440), ("quiet", 10), ("busy", 1)):
         at = clock.stamp(clock.now() - timedelta(minutes=age))
