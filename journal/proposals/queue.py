@@ -1,6 +1,7 @@
 """The proposals that wait, and the person's decisions about items."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -77,6 +78,8 @@ def edit(journal: Journal, item: Item, content: Finding) -> Item:
     if item.kind == "instructions" and item.status == "active":
         raise JournalError(f"{item.id} has been applied; edit {item.file} itself")
     content = replace(content, id=item.id, origin="person")
+    if re.findall(r"\d+", content.text) != re.findall(r"\d+", item.text):
+        content.expires = ""  # it may be the date that was changed
     journal.add([decisions.about_item(journal, "edit", item.status, content)])
     return find(journal, item.id)
 

@@ -56,6 +56,16 @@ def test_the_editor_is_followed_by_the_question(laptop, rule, tmp_path):
     assert laptop.texts("memories") == ["Use pence."]
 
 
+def test_editing_a_facts_last_day_out_of_its_text_lifts_the_expiry(laptop, shop):
+    laptop.session(shop, "deploys are frozen for a while")
+    text = "Deploys are frozen until 2999-01-01."
+    found = candidate(text, "deploys are frozen", expires="2999-01-01")
+    Scripted({"frozen": [found]}).consolidate(laptop)
+    id = laptop.json("memories", "--all")[0]["id"]
+    laptop.run("edit", id, "--file", "-", stdin=text.replace("01-01", "06-01"))
+    assert "2999-01-01" not in laptop.run("context", cwd=shop).out
+
+
 def test_each_decision_can_be_undone(laptop, rule):
     laptop.run("accept", rule)
     laptop.run("edit", rule, "--file", "-", stdin="Use cents.")
