@@ -226,18 +226,32 @@ class _Run:
             for group in stage:
                 with self._attempt():
                     for start in range(0, len(group), reconcile.BATCH):
-                        batch, verdicts = group[start : start + reconcile.BATCH], None
-                        if self._asker and (request := reconcile.request(batch, known)):
-                            if self._report.fatal:
-                                break
-                            verdicts = self._asker.ask(request, Verdicts)
-                            asked.append(request)
-                        reconcile.settle(batch, known, verdicts)
+                        asked += self._settle(group[start : start + reconcile.BATCH], known)
             if self._report.awaiting:
                 break
         if self._asker:
             reconcile.hold_sweeping_removals(claims, items)
         return asked
+
+    def _settle(self, batch: list[Claim], known: Known) -> list[Request]:
+        """A batch that fails is halved by session, so that one session holds up no other."""
+        if not (self._asker and (request := reconcile.request(batch, known))):
+            reconcile.settle(batch, known, None)
+            return []
+        if self._report.fatal:
+            return []
+        try:
+            reconcile.settle(batch, known, self._asker.ask(request, Verdicts))
+        except Unanswered as failure:
+            sessions = list(dict.fromkeys(claim.found.evidence[0].session for claim in batch))
+            if len(sessions) == 1 or self._asker.is_caller:
+                self._report.failures.append(str(failure))
+                return []
+            first = sessions[: len(sessions) // 2]
+            older = [claim for claim in batch if claim.found.evidence[0].session in first]
+            newer = [claim for claim in batch if claim not in older]
+            return self._settle(older, known) + self._settle(newer, known)
+        return [request]
 
     def _result(self, read: _Read) -> Result:
         passage = read.passage

@@ -196,6 +196,19 @@ def test_answers_already_paid_for_survive_a_crash(laptop, shop):
     assert list((laptop.data.root / "spool").iterdir()) == []
 
 
+def test_a_session_that_cannot_be_reconciled_does_not_hold_up_its_project(laptop, shop):
+    def judge(candidate, known):
+        if "Thursdays" in candidate["text"]:
+            raise Unanswered("the model refused")
+
+    laptop.run("remember", "The shop opens at nine.", cwd=shop)
+    laptop.session(shop, FREEZE)
+    laptop.session(shop, MOCKS)
+    assert "refused" in Scripted(FIRST, judge).consolidate(laptop, check=False).err
+    assert laptop.texts("proposals") == ["Use a real database in tests."]
+    assert laptop.texts("memories") == ["The shop opens at nine."]
+
+
 def test_a_trivial_session_and_a_dry_run_cost_no_call(laptop, shop):
     laptop.session(shop, "hi", "thanks!")
     model = Scripted()
