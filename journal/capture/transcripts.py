@@ -253,12 +253,14 @@ class _Capture:
         title = "" if stored and stored["title"] == title else title
         if not (turns or any(new.values()) or (stored and title)):
             return None
+        # Syncing and consolidating apply `only` to this path, and it may name the main work tree.
+        by_main = self._scope.leaves_out(checkout.project, portable(checkout.root))
         time = turns[-1].time if turns else latest or clock.stamp()
         return Piece(
             time=time,
             device=self._device,
             project=checkout.project,
-            path=redact(portable(checkout.root)),
+            path=redact(portable(checkout.main if by_main else checkout.root)),
             session=session,
             agent=reading.agent,
             started_at=turns[0].time if turns else time,

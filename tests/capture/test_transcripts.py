@@ -185,6 +185,17 @@ def test_no_import_keeps_the_sweep_off_older_transcripts(world):
     assert b"ZEBRA" not in laptop.stored_bytes()
 
 
+def test_a_worktree_of_the_only_folder_is_consolidated(world):
+    laptop = world.device("laptop")
+    shop = laptop.checkout()
+    laptop.init("--only", shop, "--remote", world.remote)
+    git(shop, "worktree", "add", "-q", laptop.home / "feature")
+    said = laptop.session(laptop.home / "feature", "Remember that the shop opens at nine.")
+    laptop.run("consolidate")
+    assert laptop.turns(said)
+    assert laptop.texts("memories") == ["The shop opens at nine."]
+
+
 def test_instruction_files_are_kept_once_for_each_change(laptop):
     shop = laptop.checkout(files={"AGENTS.md": "First"})
     (laptop.home / "private.txt").write_text("ZEBRA")
