@@ -15,6 +15,7 @@ from journal.cli.output import (
     say,
     table,
 )
+from journal.errors import JournalError
 from journal.propagate import context, spread
 from journal.proposals import queue
 from journal.proposals.remember import Author, remember
@@ -116,6 +117,9 @@ def remember_command(
     from journal.anchors import pins
 
     journal = common.open_to_decide()
+    left_out = views.scope(journal.db).leaves_out(*common.here(journal).names)
+    if left_out and (in_agent() or not (project or everywhere)):
+        raise JournalError("this project is ignored; see `journal project list`")
     anchored = [pins.parse(journal, place) for place in dict.fromkeys(places)]
     passes.enrol(journal, [checkout.root for _, checkout in anchored])
     if not project:

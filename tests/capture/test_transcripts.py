@@ -174,6 +174,13 @@ def test_only_keeps_out_everything_else_now_and_later(world):
     assert projects(laptop) == ["example.com/acme/shop"]
 
 
+def test_nothing_is_remembered_in_a_project_that_is_ignored_by_its_path(world):
+    laptop = world.device("laptop").init("--ignore", "~/clients")
+    secret = laptop.checkout("clients/bank")
+    assert "ignored" in laptop.fails("remember", "The vault is in Basel.", cwd=secret)
+    assert b"Basel" not in laptop.stored_bytes()
+
+
 def test_no_import_keeps_the_sweep_off_older_transcripts(world):
     laptop = world.device("laptop")
     shop = laptop.checkout()
