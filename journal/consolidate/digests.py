@@ -84,16 +84,17 @@ def due(journal: Journal) -> Iterator[Day]:
     query = "SELECT day, device, basis, origin FROM digests"
     current = {(day, device): rest for day, device, *rest in journal.db.execute(query)}
     rows = journal.db.execute(
-        f"""SELECT day, results.device, results.id, sessions.project, session, summary, origin
-            FROM results JOIN sessions USING (session) WHERE {views.LIVE} AND {views.NOT_FORGOTTEN}
+        f"""SELECT day, results.device, results.id, sessions.project, path, session, summary,
+            origin FROM results JOIN sessions USING (session)
+            WHERE {views.LIVE} AND {views.NOT_FORGOTTEN}
             ORDER BY started_at, session, results.time, results.id"""
     )
     days = defaultdict(list)
-    ignored: dict[str, bool] = {}
+    ignored: dict[tuple[str, str], bool] = {}
     for row in rows:
-        if row["project"] not in ignored:
-            ignored[row["project"]] = scope.ignores(row["project"])
-        if not ignored[row["project"]]:
+        if (place := (row["project"], row["path"])) not in ignored:
+            ignored[place] = scope.ignores(*place)
+        if not ignored[place]:
             days[row["day"], row["device"]].append(row)
     imported = {(d.day, d.device): d for d in views.digests(journal.db) if d.origin == "import"}
     for (day, device), found in sorted(days.items(), reverse=True):

@@ -185,6 +185,17 @@ def test_a_login_error_ends_the_run_with_nothing_marked_read(laptop, shop):
     assert "log in first" in outcome.err
 
 
+def test_a_project_ignored_by_path_after_capture_is_not_sent_in_a_digest(laptop, shop):
+    blog = laptop.checkout("blog", "git@example.com:acme/blog.git")
+    laptop.session(shop, "the vault is in Basel, look there", at=f"{DAY}T09:00Z")
+    Scripted().consolidate(laptop)
+    laptop.init("--ignore", shop)
+    laptop.session(blog, "tidy up the invoice template", at=f"{DAY}T11:00Z")
+    model = Scripted()
+    model.consolidate(laptop)
+    assert not any("Basel" in r.input for r in model.requests)
+
+
 def test_answers_already_paid_for_survive_a_crash(laptop, shop):
     laptop.session(shop, MOCKS)
     laptop.session(shop, FREEZE)
