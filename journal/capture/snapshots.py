@@ -1,5 +1,6 @@
 """Snapshots of a project's instruction files, so that any device can consolidate against them."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def changed(journal: Journal, checkout: Checkout) -> Iterator[Snapshot]:
         path = root / name
         try:
             # A link is another name for a file that is read anyway, or leads out of the project.
-            text = "" if path.resolve() != path else redact(files.read_text(path))[:LIMIT]
+            text = (
+                "" if os.path.realpath(path) != str(path) else redact(files.read_text(path))[:LIMIT]
+            )
         except OSError:
             text = ""
         where = {"project": checkout.project, "device": journal.device}

@@ -166,6 +166,13 @@ def test_what_was_captured_before_an_ignore_arrived_is_not_sent(world):
     assert b"ZEBRA" not in laptop.stored_bytes()
 
 
+def test_a_looping_link_in_one_project_does_not_stop_capture(laptop, shop):
+    (shop / "CLAUDE.md").symlink_to("CLAUDE.md")
+    said = laptop.session(shop, "Hello")
+    laptop.run("sync")
+    assert laptop.turns(said)
+
+
 def test_only_keeps_out_everything_else_now_and_later(world):
     laptop = world.device("laptop").init("--only", "~/work/*")
     laptop.session(laptop.checkout("work/shop"), "Kept")
