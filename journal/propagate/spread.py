@@ -192,11 +192,15 @@ class _State:
         if codex.is_installed():
             agents["codex"] = codex.skills_folder
         # The personal folders come last: in a session started at home they are the project's too.
-        return {
-            folder_of(Path(checkout.root) if checkout else None): (agent, checkout)
-            for checkout in (*self._checkouts, None)
-            for agent, folder_of in agents.items()
-        }
+        found = {}
+        for checkout in (*self._checkouts, None):
+            filled = set()  # one agent's folder may be a link to the other's
+            for agent, folder_of in agents.items():
+                folder = folder_of(Path(checkout.root) if checkout else None)
+                if (real := os.path.realpath(folder)) not in filled:
+                    filled.add(real)
+                    found[folder] = agent, checkout
+        return found
 
     @cached_property
     def folders(self) -> list[Path]:

@@ -153,6 +153,15 @@ def test_an_edited_fact_reaches_the_other_machine(world, encoding):
     assert len(files_of(laptop, shop)) == 1
 
 
+def test_agents_that_share_a_skill_folder_get_each_skill_once(laptop, shop):
+    (laptop.home / ".codex").mkdir()
+    (shop / ".claude/skills").mkdir(parents=True)
+    (shop / ".agents").symlink_to(".claude")
+    accept_skill(laptop, shop)
+    laptop.run("sync")
+    assert [path.name for path in (shop / ".claude/skills").iterdir()] == ["restore"]
+
+
 def test_an_edit_that_directs_the_assistant_or_changes_a_rule_is_queued(laptop, shop):
     learn(laptop, shop, "the shop opens at nine.")
     laptop.run("accept", laptop.json("remember", "Never push to main.", cwd=shop)["id"])
