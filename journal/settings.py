@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from journal import cron, files
@@ -39,6 +40,14 @@ def _matching(pattern: str, wanted: str) -> Callable[[str], str]:
     return parse
 
 
+def _time(text: str) -> str:
+    try:
+        datetime.fromisoformat(text or "2026-06-08").timestamp()
+    except ValueError:
+        raise ValueError("a date such as 2026-06-08, or nothing") from None
+    return text
+
+
 def _remote(text: str) -> str:
     if text.startswith("-"):
         raise ValueError("a git URL or a path")
@@ -52,7 +61,6 @@ _model = _matching(
 )
 _device = _matching(r"\w[\w .'-]{0,63}", "a short name of letters, digits, dots and hyphens")
 _url = _matching(r"(https?://[^\s@]+)?", "an http or https URL without credentials")
-_time = _matching(r"(\d{4}-\d\d-\d\d(T[\d:.]+Z)?)?", "a date such as 2026-06-08, or nothing")
 _levels = _matching(r"[1-9]\d?(, ?[1-9]\d?)*", "percentages such as 55,70,82")
 
 

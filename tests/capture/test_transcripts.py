@@ -156,6 +156,11 @@ def test_nothing_of_an_ignored_project_is_stored(world, glob):
     assert not laptop.memory_folder(hush).exists()
 
 
+def test_a_day_that_does_not_exist_is_refused_as_a_setting(laptop):
+    assert "a date" in laptop.fails("config", "capture_since", "2026-31-12")
+    laptop.run("sync")
+
+
 def test_what_was_captured_before_an_ignore_arrived_is_not_sent(world):
     laptop, desktop = world.pair()
     laptop.run("project", "ignore", "example.com/acme/shop")
