@@ -46,7 +46,8 @@ def remember(
     if by == "agent":
         gone = views.items(journal.db, "skipped", "forgotten", "replaced", project=project)
         known = known or next((item for item in gone if repeats(text, item.text)), None)
-    if known and (by == "agent" or (known.binding and known.status == "active" and not anchors)):
+    binding = bool(known and known.binding and known.status == "active")
+    if known and (by == "agent" or (binding and known.text == text and not anchors)):
         return known
     content = Finding(
         id=known.id if known else id,
@@ -60,7 +61,9 @@ def remember(
         replaces=known.replaces if known else [],
         evidence=[_said_now(journal, text, by)],
     )
-    return _store(journal, "remember", "active" if kind == "fact" else "pending", content, by)
+    return _store(
+        journal, "remember", "active" if kind == "fact" or binding else "pending", content, by
+    )
 
 
 def amend(journal: Journal, item: Item, text: str, description: str = "") -> Item:

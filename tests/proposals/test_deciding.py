@@ -49,6 +49,12 @@ def test_an_edit_from_a_file_stays_pending(laptop, rule, tmp_path, encoding):
     assert "empty" in laptop.fails("edit", rule, "--file", "-", stdin=" \n")
 
 
+def test_remembering_the_same_words_with_other_signs_takes_the_new_text(laptop, shop):
+    laptop.run("remember", "The shop runs on pydantic <2.", cwd=shop)
+    laptop.run("remember", "The shop runs on pydantic >=2.", cwd=shop)
+    assert laptop.texts("memories") == ["The shop runs on pydantic >=2."]
+
+
 def test_the_editor_is_followed_by_the_question(laptop, rule, tmp_path):
     laptop.run("edit", rule, env=editor(tmp_path, "Use cents."), stdin="n\n")
     assert laptop.texts("proposals") == ["Use cents."]
