@@ -57,7 +57,7 @@ def show_command(id: str, raw: bool, as_json: bool) -> None:
     if kind == "session":
         return _session(journal, id, raw, as_json)
     if kind == "digest":
-        digest = next(digest for digest in views.digests(journal.db) if digest.id == id)
+        digest = next(digest for digest in _digests(journal) if digest.id == id)
         return emit(asdict(digest)) if as_json else _digest(digest)
     if kind == "record":
         (body,) = journal.db.execute("SELECT body FROM records WHERE id = ?", (id,)).fetchone()
@@ -115,6 +115,14 @@ def _session(journal: Journal, name: str, raw: bool, as_json: bool) -> None:
     return None
 
 
+def _digests(journal: Journal, day: str = "") -> list[DayDigest]:
+    found = views.digests(journal.db, day)
+    if not in_agent():
+        return found
+    withheld = Withheld(journal.db)
+    return [replace(each, text=withheld.scrub(each.text, each.sessions)) for each in found]
+
+
 def _digest(digest: DayDigest) -> None:
     sessions = dim(counted(len(digest.sessions), "session"))
     say(identifier(digest.id), bold(f"{digest.day} on {digest.device}"), sessions)
@@ -131,7 +139,7 @@ def digests_command(day: str | None, everywhere: bool, project: str | None, as_j
     A digest covers all projects of its day; --project keeps the days that touch one.
     """
     journal = Journal.open()
-    found = views.digests(journal.db, day_of(day) if day else "")
+    found = _digests(journal, day_of(day) if day else "")
     if project:
         names = set(views.scope(journal.db).identities(common.find_project(journal, project)))
         found = [digest for digest in found if names.intersection(digest.projects)]

@@ -1,6 +1,6 @@
 """timeline and brief."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from itertools import groupby
 from typing import Any
@@ -10,9 +10,20 @@ import click
 from journal import clock
 from journal.cli import common
 from journal.cli.filters import chosen_filters, filter_options, short_name
-from journal.cli.output import bold, dim, emit, identifier, json_option, local_time, say, table
+from journal.cli.output import (
+    bold,
+    dim,
+    emit,
+    identifier,
+    in_agent,
+    json_option,
+    local_time,
+    say,
+    table,
+)
 from journal.recall import brief
 from journal.recall.timeline import timeline
+from journal.recall.withheld import Withheld
 from journal.store.journal import Journal
 from journal.text import one_line
 
@@ -31,6 +42,11 @@ def timeline_command(as_json: bool, **given: Any) -> None:
     journal = Journal.open()
     filters = chosen_filters(journal, given)
     entries = timeline(journal.db, filters)
+    if in_agent():  # a first prompt may hold a rule that was never accepted
+        scrub = Withheld(journal.db).scrub
+        entries = [
+            replace(e, title=scrub(e.title, [e.session])) if e.session else e for e in entries
+        ]
     if as_json:
         return emit([asdict(entry) for entry in entries])
     past = sum(entry.time <= clock.stamp() for entry in entries)

@@ -62,6 +62,12 @@ def test_the_editor_is_followed_by_the_question(laptop, rule, tmp_path):
     assert laptop.texts("memories") == ["Use pence."]
 
 
+@pytest.mark.parametrize("command", ["digests", "timeline"])
+def test_an_assistant_that_looks_back_is_not_given_the_pending_rule(laptop, shop, rule, command):
+    assert "floats" in laptop.run(command, cwd=shop).out
+    assert "floats" not in laptop.run(command, cwd=shop, env=AGENT).out
+
+
 def test_editing_a_facts_last_day_out_of_its_text_lifts_the_expiry(laptop, shop):
     laptop.session(shop, "deploys are frozen for a while")
     text = "Deploys are frozen until 2999-01-01."
