@@ -108,7 +108,7 @@ class Plan:
 
 def expire_old_turns(journal: Journal) -> int:
     """Drop consolidated turns past the retention period, but for each session's first prompt."""
-    if not (days := journal.setting("retention_days")):
+    if not (days := min(journal.setting("retention_days"), 36_500)):  # dates have a range
         return 0
     cutoff = clock.now() - timedelta(days=days)
     level = READ_OFFLINE if journal.setting("model") == "offline" else READ_BY_MODEL

@@ -196,6 +196,11 @@ def test_a_project_ignored_by_path_after_capture_is_not_sent_in_a_digest(laptop,
     assert not any("Basel" in r.input for r in model.requests)
 
 
+def test_a_very_long_retention_is_no_error(laptop):
+    laptop.run("config", "retention_days", "999999")
+    laptop.run("consolidate")
+
+
 def test_answers_already_paid_for_survive_a_crash(laptop, shop):
     laptop.session(shop, MOCKS)
     laptop.session(shop, FREEZE)
