@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -101,6 +101,7 @@ class _Capture:
         self._journal, self._importing, self._device = journal, importing, journal.device
         self._checkouts = Checkouts(journal.home)
         self._scope, self._purged = views.scope(journal.db), views.purged(journal.db)
+        self._unignored = {} if importing else views.unignored(journal.db)
         self._records: list[Record] = []
         self._cursors: list[tuple[str, str, str]] = []
         self._batched: dict[str, set[str]] = defaultdict(set)
@@ -160,7 +161,7 @@ class _Capture:
         if first_visit:
             enrol(self._journal, self._checkouts, checkout)
         session = one_line(reading.session, 200)
-        if self._scope.leaves_out(*checkout.names, portable(reading.cwd)):
+        if self._scope.leaves_out(*checkout.names) or self._scope.ignores(portable(reading.cwd)):
             self.report.skipped["ignored project"] += 1
             return position
         if session_id(session) in self._purged.ids:
@@ -168,6 +169,7 @@ class _Capture:
             return position
         if first_visit:
             self._records += snapshots.changed(self._journal, checkout)
+        reading = self._since_unignored(reading)
         turns = self._new_turns(session, reading)
         breadcrumb = self._breadcrumb(session, reading, checkout, turns, latest)
         if breadcrumb is None:
@@ -179,6 +181,20 @@ class _Capture:
         self.report.sessions.add(session)
         self.report.turns += len(turns)
         return position + sum(len(piece.turns) for piece in cut)
+
+    def _since_unignored(self, reading: Reading) -> Reading:
+        """Cursors are only a cache, so they cannot be what keeps an ignored time out."""
+        for glob, time in self._unignored.items():
+            then = replace(self._scope, ignore=[glob])
+            entries = [
+                entry
+                for entry in reading.entries
+                if entry.time > time
+                or not then.ignores(*self._names_of(reading.cwd), *self._names_of(entry.cwd))
+            ]
+            if len(entries) < len(reading.entries):
+                reading = replace(reading, entries=entries, mentions=[], title="")
+        return reading
 
     def _new_turns(self, session: str, reading: Reading) -> list[Turn]:
         known = self._batched[session]

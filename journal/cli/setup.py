@@ -45,6 +45,16 @@ class Options:
         for name, value in (("device", self.device), ("model", self.model)):
             if value is not None:
                 settings.parse(name, value, f"--{name}")
+        for glob in self.only:
+            folder = Path(os.path.expanduser(normalise_glob(glob)))
+            if folder.is_absolute() and (root := work_tree(folder)) not in (
+                None,
+                folder,
+                Path.home(),
+            ):
+                raise JournalError(
+                    f"--only takes whole projects, and {glob} is in {root}; give that"
+                )
 
     @property
     def ask(self) -> bool:

@@ -73,6 +73,14 @@ def records(db: sqlite3.Connection, kind: type[R], **equal: str) -> list[tuple[s
     return found
 
 
+def unignored(db: sqlite3.Connection) -> dict[str, str]:
+    """When each glob that was ignored once stopped being so."""
+    query = """SELECT substr(subject, 8), max(time) FROM records
+               WHERE kind = 'decision' AND subject GLOB 'ignore:*' GROUP BY subject"""
+    ignored = standing(db, "ignore")
+    return {glob: time for glob, time in db.execute(query) if glob not in ignored}
+
+
 def purged(db: sqlite3.Connection) -> Purged:
     purges = [purge for _, purge in records(db, Purge)]
     return Purged(

@@ -225,3 +225,20 @@ def test_instruction_files_are_kept_once_for_each_change(laptop):
         laptop.run("sync")
     with laptop.journal() as journal:
         assert [s.text for _, s in views.records(journal.db, Snapshot)] == ["First", "Second"]
+
+
+def test_what_was_said_while_ignored_stays_out_after_the_cache_is_rebuilt(laptop, shop):
+    laptop.run("project", "ignore", cwd=shop)
+    laptop.session(shop, "The vault is in Basel.")
+    laptop.run("sync")
+    laptop.run("project", "unignore", cwd=shop)
+    for path in laptop.data.cache.parent.glob(laptop.data.cache.name + "*"):
+        path.unlink()
+    laptop.run("sync")
+    assert b"Basel" not in laptop.stored_bytes()
+
+
+def test_only_refuses_a_part_of_a_project(world):
+    laptop = world.device("laptop")
+    package = laptop.checkout(files={"pkg/a.py": ""}) / "pkg"
+    assert "whole projects" in laptop.fails("init", "--only", package)
