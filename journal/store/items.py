@@ -19,6 +19,7 @@ class Item(Finding, kw_only=True):
     status: Status
     added: str
     binding: bool = False  # the person wrote or accepted it, so only the person changes it
+    was_binding: bool = False  # just before the decision that stands
     decided: str = ""  # when the decision that stands was made
     heads: list[str] = []  # the decisions that a new one follows
     conflicts: list[Decision] = []  # concurrent decisions that lost
@@ -226,6 +227,11 @@ def _overlay(id: str, item: Item | None, decisions: list[Decided]) -> Item | Non
             status=winner.status,
             added=item.added if item else decisions[0][1].time,
             binding=winner.status == "active" and winner.by == "person",
+            was_binding=any(
+                (earlier.status, earlier.by) == ("active", "person")
+                for id, earlier in decisions
+                if id in winner.follows
+            ),
             decided=winner.time,
         )
     if item:
@@ -259,7 +265,8 @@ def _contest(new: Item, old: Item) -> tuple[Item, Item] | None:
     if loser.status == "pending":
         return None if loser.decided or winner.status == "skipped" else (loser, winner)
     # Forgetting a correction does not bring the old value back.
-    corrected = winner.status == "forgotten" and winner is new and not loser.binding
+    had_won = winner is new and (winner.was_binding or not loser.binding)
+    corrected = winner.status == "forgotten" and had_won
     if loser.status == "active" and (winner.status == "active" or corrected):
         return loser, winner
     return None

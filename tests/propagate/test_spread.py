@@ -217,3 +217,18 @@ def test_turning_memory_off_in_the_client_empties_its_folder(laptop, shop):
     (laptop.home / ".claude/settings.json").write_text(json.dumps({"autoMemoryEnabled": False}))
     laptop.run("sync")
     assert list(laptop.memory_folder(shop).iterdir()) == []
+
+
+def test_forgetting_an_updated_skill_does_not_install_its_old_version(laptop, shop):
+    accept_skill(laptop, shop)
+    laptop.session(shop, "Copy the data").command("pg_dump staging --clean")
+    found = candidate("1. Dump it cleanly.", "pg_dump staging", "technique", title="restore")
+
+    def judge(c, known):
+        return {"action": "same", "target": known[0]["id"], "text": c["text"]}
+
+    Scripted({"pg_dump": [found]}, judge).consolidate(laptop)
+    laptop.run("accept", laptop.json("proposals")[0]["id"])
+    assert laptop.texts("skills") == ["1. Dump it cleanly."]
+    laptop.run("forget", laptop.json("skills", "--all")[0]["id"])
+    assert laptop.texts("skills") == []
