@@ -11,7 +11,7 @@ _INVISIBLE = re.compile(
 )
 PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]*>|\Z)", re.DOTALL)
 _QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
-_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+(?:\.\d+)*[+#]*")
+_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|(?:(?:[<>]=?|!=)(?=\d))?[^\W_]+(?:\.\d+)*[+#]*")
 _FILLER = re.compile(
     "a|an|and|are|as|at|be|by|for|i|in|is|it|its|my|of|on|or|our|s|that|the|their|this|to|was|we"
 )

@@ -132,6 +132,8 @@ def remember_command(
         emit(items.as_json(journal, item))
     elif item.status == "active":
         say("Remembered", identifier(item.id), f"for {items.scope_of(item)}.")
+        for old in filter(None, (views.item(journal.db, id) for id in item.replaces)):
+            say("It replaces", identifier(old.id), one_line(old.text, 100))
     elif item.status != "pending":
         say(f"Not remembered: it was {item.status} before, as", identifier(item.id))
     elif on_terminal() and click.confirm(

@@ -28,6 +28,7 @@ from journal.text import printable, short_id, tokens
 A = TypeVar("A", bound=msgspec.Struct)
 
 SPOOL_DAYS = 30
+AUTOMATIC_TRIES = 3
 
 
 @cache
@@ -77,12 +78,19 @@ def _cleaned(value: Any, schema: Json) -> Any:
 
 class Asker:
     def __init__(
-        self, journal: Journal, model: Model, run: str, before_call: Callable[[], None]
+        self,
+        journal: Journal,
+        model: Model,
+        run: str,
+        before_call: Callable[[], None],
+        *,
+        automatic: bool = False,
     ) -> None:
         self.model = model
         self.calls = 0
         self.usd = 0.0
         self._journal, self._run, self._before_call = journal, run, before_call
+        self._automatic = automatic
         self._spool = journal.home.folder("spool")
         for path in self._spool.iterdir():
             if clock.now().timestamp() - path.stat().st_mtime > SPOOL_DAYS * 86_400:
@@ -98,6 +106,20 @@ class Asker:
         with suppress(JournalError, msgspec.ValidationError):
             if spooled := files.read_json(self._spooled(asked)):
                 return msgspec.convert(spooled, answer)
+        tally = self._spooled(asked).with_suffix(".failed")
+        failures = len(tally.read_bytes()) if tally.exists() else 0
+        if self._automatic and failures >= AUTOMATIC_TRIES:
+            raise Unanswered(
+                f"{self.model.name} failed {failures} times on one request, so scheduled runs "
+                "leave it; run `journal consolidate`, with another --model if need be"
+            )
+        try:
+            return self._call(asked, answer, share)
+        except Unanswered:
+            files.write(tally, "x" * (failures + 1), durable=False)
+            raise
+
+    def _call(self, asked: Request, answer: type[A], share: float) -> A:
         if not self.is_caller:
             # Code and other languages take more tokens than the rough count says.
             most = self.model.price(input_tokens(asked) * 3 // 2, MAX_OUTPUT_TOKENS)

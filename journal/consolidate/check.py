@@ -1,5 +1,6 @@
 """Step two: the model suggests, and this code decides what a candidate may become."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
@@ -95,7 +96,12 @@ class Checker:
             return None
         if all(evidence.role == "pasted" for evidence in finding.evidence):
             return None
-        return replace(finding, file=file, old=old, title=finding.title or f"Correct {file}")
+        text = finding.text
+        if not text:  # a deletion takes in the line above, so that an undo can find its place
+            above = re.search(r"[^\n]+\n+\Z", self._instructions[file].partition(old)[0])
+            old, text = (above[0] + old, above[0].removesuffix("\n")) if above else (old, "")
+        title = finding.title or f"Correct {file}"
+        return replace(finding, file=file, old=old, text=text, title=title)
 
     @cached_property
     def _sources(self) -> list[tuple[str, Evidence]]:

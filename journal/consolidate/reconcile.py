@@ -16,12 +16,13 @@ from journal.consolidate.models.base import Request
 from journal.files import Json
 from journal.proposals import gate
 from journal.proposals.arrivals import told_twice
+from journal.proposals.corrections import corrects
 from journal.proposals.directive import directs_assistant
 from journal.proposals.likeness import repeats, restates
 from journal.proposals.wording import TEXT_LIMIT
 from journal.store.items import Item, statement
 from journal.store.records import Finding
-from journal.text import likeness
+from journal.text import likeness, words
 
 BATCH = 30
 KNOWN_SHOWN = 100
@@ -162,14 +163,14 @@ def _by_wording(finding: Finding, known: Known) -> Verdict:
     is_same = offline.same_technique if finding.kind == "skill" else restates
     same = next((item for item in near if is_same(finding.text, item.text)), None)
     noted = (item for item in near if told_twice(finding, item))
-    same = same or next((i for i in noted if not offline.corrects(finding.text, i.text)), None)
+    same = same or next((i for i in noted if not corrects(finding.text, i.text)), None)
     conflicts = [
         item.id
         for item in near
         if finding.kind in ("fact", "rule")
         and item.project == finding.project
         and item is not same
-        and offline.corrects(statement(finding.text), statement(item.text))
+        and corrects(statement(finding.text), statement(item.text))
     ]
     if not same:
         return Verdict("", "add", conflicts=conflicts)
@@ -218,6 +219,15 @@ def _turned_down(finding: Finding, known: Known) -> Item | None:
     return None
 
 
+def _extends(text: str, found: Finding, target: Item) -> bool:
+    """A new wording applies unreviewed, so it must keep the fact, and a newer fact's values."""
+    lost = set(words(statement(target.text))) - set(words(text))
+    is_older = max(evidence.time for evidence in found.evidence) < target.weight[1]
+    if is_older and any(word[-1].isdigit() for word in lost):
+        return False
+    return len(lost) <= len(set(words(statement(target.text)))) / 2 and not directs_assistant(text)
+
+
 def _reinforce(claim: Claim, target: Item, verdict: Verdict) -> Finding | None:
     found = claim.found
     own = {evidence.turn for evidence in found.evidence}
@@ -230,7 +240,7 @@ def _reinforce(claim: Claim, target: Item, verdict: Verdict) -> Finding | None:
         kind = "rule" if (found.kind, target.kind) == ("rule", "fact") else target.kind
         return replace(confirming, kind=kind, held=found.held or target.held)
     text = verdict.text.strip()
-    if len(text) > TEXT_LIMIT or (found.kind == "fact" and directs_assistant(text)):
+    if len(text) > TEXT_LIMIT or (found.kind == "fact" and not _extends(text, found, target)):
         text = ""
     holds_on = found.expires or max(evidence.day for evidence in found.evidence)
     renewed = "" < target.expires < holds_on

@@ -106,7 +106,9 @@ def consolidate(
         if unread() or digests.any_due(journal, with_model=bool(model)):
             try:
                 with _turn_to_run(journal, model) as renew:
-                    asker = Asker(journal, model, report.run, renew) if model else None
+                    asker = None
+                    if model:
+                        asker = Asker(journal, model, report.run, renew, automatic=automatic)
                     _Run(journal, asker, report, day).read(unread(), progress)
             except lease.Leased as taken:
                 report.waiting = str(taken)

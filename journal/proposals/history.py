@@ -121,7 +121,9 @@ def undo(journal: Journal, prefix: str = "") -> Event:
             found = [event for event in events if last.startswith(event.id)]
     else:
         ours = (e for e in events if e.stands and e.device == journal.device)
-        found = [event for event in ours if event.action not in ("undo", "set")][:1]
+        by_itself = ("device ", "key ")  # what `init` notes, which nobody decided
+        chosen = (e for e in ours if e.action != "undo" and not e.summary.startswith(by_itself))
+        found = list(chosen)[:1]
     if len(found) != 1:
         cause = "that names several entries" if found else "there is nothing to undo"
         raise JournalError(f"{cause}; give an id from `journal log`")

@@ -14,7 +14,7 @@ _MANNER = re.compile(
 
 def _agree(first: str, second: str) -> bool:
     """A changed number or a negation makes another statement out of nearly the same words."""
-    numbers = [set(re.findall(r"\d+", text)) for text in (first, second)]
+    numbers = [set(re.findall(r"(?:[<>]=?|!=)?\d+", text)) for text in (first, second)]
     negated = [bool(_NEGATION.search(text)) for text in (first, second)]
     return numbers[0] == numbers[1] and negated[0] == negated[1]
 

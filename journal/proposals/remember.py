@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from journal import clock
 from journal.errors import JournalError
+from journal.proposals.corrections import corrects
 from journal.proposals.directive import directs_assistant
 from journal.proposals.likeness import repeats
 from journal.proposals.wording import clean, title_of
 from journal.store import decisions, views
-from journal.store.items import Item, item_id
+from journal.store.items import Item, item_id, statement
 from journal.store.journal import Journal
 from journal.store.records import Anchor, Evidence, Finding, Kind, Status
 from journal.text import one_line, short_id
@@ -49,6 +50,12 @@ def remember(
     binding = bool(known and known.binding and known.status == "active")
     if known and (by == "agent" or (binding and known.text == text and not anchors)):
         return known
+    in_force = views.in_force(journal.db, project) if by == "person" else []
+    outdated = [
+        old.id
+        for old in in_force
+        if (old.kind, old.project) == (kind, project) and corrects(text, statement(old.text))
+    ]
     content = Finding(
         id=known.id if known else id,
         kind=kind,
@@ -58,7 +65,7 @@ def remember(
         text=text,
         reference=reference,
         anchors=list(anchors),
-        replaces=known.replaces if known else [],
+        replaces=sorted({*(known.replaces if known else []), *outdated} - {id}),
         evidence=[_said_now(journal, text, by)],
     )
     return _store(

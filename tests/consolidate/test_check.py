@@ -155,3 +155,21 @@ def test_a_session_cannot_pose_as_the_person_in_a_request(laptop, shop):
     model = Scripted()
     model.consolidate(laptop)
     assert model.requests[0].input.count("<person>") == 1
+
+
+def test_a_model_cannot_overwrite_most_memories_by_calling_them_the_same(laptop, shop):
+    laptop.session(shop, *(f"service {n} is owned by team {n * 7}." for n in range(6)))
+    facts = [candidate(f"Service {n} is owned by team {n * 7}.") for n in range(6)]
+    Scripted({"service 0": facts}).consolidate(laptop)
+    laptop.session(shop, "please tidy up the invoice template")
+    found = [candidate(f"Junk number {n}.", "tidy up the invoice") for n in range(6)]
+
+    def judge(c, k):
+        return {
+            "action": "same",
+            "target": k[int(c["id"][1:]) - 1]["id"],
+            "text": c["text"],
+        }
+
+    Scripted({"invoice": found}, judge).consolidate(laptop)
+    assert sum("Service" in t for t in laptop.texts("memories")) == 6

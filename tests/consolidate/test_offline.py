@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from journal.consolidate.offline import corrects, extract, same_technique
+from journal.consolidate.offline import extract, same_technique
+from journal.proposals.corrections import corrects
 from journal.proposals.directive import directs_assistant
 from journal.store.records import Turn
 from journal.text import slug

@@ -319,3 +319,18 @@ def test_the_caller_can_be_the_model(laptop, shop, tmp_path):
     assert open_requests == [2, 1, 1]
     assert laptop.texts("memories") == ["Deploys are frozen on Thursdays."]
     assert laptop.json("digests")[0]["text"].startswith("Digest of")
+
+
+def test_a_correction_that_differs_only_in_signs_is_not_taken_for_the_old_value(laptop, shop):
+    for bound in ("<2", ">=2"):
+        laptop.session(shop, f"Remember that the shop runs on pydantic {bound}.")
+        laptop.run("consolidate")
+    assert laptop.texts("memories") == ["The shop runs on pydantic >=2."]
+
+
+def test_a_session_that_always_fails_is_not_paid_for_without_end(laptop, shop):
+    laptop.session(shop, FREEZE)
+    model = Scripted({FREEZE: Unanswered("cut off")})
+    for _ in range(8):
+        model.consolidate(laptop, "--automatic", check=False)
+    assert len(model.requests) < 8

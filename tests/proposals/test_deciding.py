@@ -222,3 +222,33 @@ class TestInstructionEdits:
         file.write_text("# Rewritten\n")
         assert "no longer in" in laptop.fails("accept", self.id)
         assert (file.read_text(), len(laptop.json("proposals"))) == ("# Rewritten\n", 1)
+
+
+def test_undoing_a_deletion_puts_the_passage_back_where_it_was(laptop):
+    text = "# Do\n- Run tox.\n# Never\n- Push to main.\n"
+    shop = laptop.checkout(files={"CLAUDE.md": text})
+    laptop.session(shop, "by the way tox is gone from here")
+    Scripted({"tox": [candidate("", "tox is gone", "instructions", old="- Run tox.")]}).consolidate(
+        laptop
+    )
+    laptop.run("accept", laptop.json("proposals")[0]["id"])
+    laptop.run("undo")
+    assert (shop / "CLAUDE.md").read_text() == text
+
+
+def test_undo_after_a_link_does_not_void_the_last_run(laptop, shop):
+    laptop.session(shop, "Remember that the shop opens at nine.")
+    laptop.run("consolidate")
+    blog = laptop.checkout("blog", "git@example.com:acme/blog.git")
+    laptop.run("project", "link", "shop", cwd=blog)
+    laptop.run("undo")
+    assert laptop.texts("memories") == ["The shop opens at nine."]
+
+
+def test_remembering_a_new_value_replaces_the_old_one_until_undone(laptop, shop):
+    for port in (8080, 8443, 8080, 9000):
+        said = laptop.run("remember", f"The staging port is {port}.", cwd=shop).out
+        assert laptop.texts("memories") == [f"The staging port is {port}."]
+    assert "It replaces" in said
+    laptop.run("undo")
+    assert laptop.texts("memories") == ["The staging port is 8080."]

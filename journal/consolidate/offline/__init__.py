@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from journal.consolidate.candidates import Extraction
-from journal.consolidate.offline.corrections import corrects
 from journal.consolidate.offline.statements import find_statements
 from journal.consolidate.offline.summary import summarise
 from journal.consolidate.offline.techniques import find_techniques, same_technique
 from journal.store.records import Turn
 
-__all__ = ["corrects", "extract", "same_technique"]
+__all__ = ["extract", "same_technique"]
 
 
 def extract(turns: Sequence[Turn]) -> Extraction:

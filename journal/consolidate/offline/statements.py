@@ -6,7 +6,7 @@ from typing import Literal
 
 from journal.consolidate.candidates import Candidate
 from journal.consolidate.offline import prose
-from journal.consolidate.offline.corrections import corrects
+from journal.proposals.corrections import corrects
 from journal.proposals.directive import directs_assistant
 from journal.proposals.grammar import is_imperative, is_statement
 from journal.store.records import Turn

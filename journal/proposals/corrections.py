@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_TOKEN = re.compile(r"[\w/~#@$][\w./:@#+'-]*(?<![.:'])")
+_TOKEN = re.compile(r"(?:[<>]=?|!=)?[\w/~#@$][\w./:@#+'-]*(?<![.:'])")
 _FILLER = re.compile(r"(?i)the|a|an|our|now|currently|actually|always|please|these|days")
 _VERB = re.compile(
     r"is|are|was|were|has|have|(?:use|run|live|listen|take|need|require|expire|start|happen|ship"
@@ -21,7 +21,7 @@ _ATTRIBUTES = re.compile(
 _LINKS = re.compile(r"at|on|in|to|under|every|after|of|by|for|with|from")
 _SHAPES = {
     "day": re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?"),
-    "number": re.compile(r"v?\d[\d.:,-]*[a-z]{0,3}"),
+    "number": re.compile(r"(?:v|[<>]=?|!=)?\d[\d.:,-]*[a-z]{0,3}"),
     "place": re.compile(r"\S*/\S*|[\w-]+(?:\.[\w-]+)+|#\S+"),
 }
 
@@ -90,4 +90,8 @@ def _is_single_valued(before: tuple[str, ...], given: str, was: str) -> bool:
     if not _shape(given) or verb in ("was", "were"):
         return False
     # "uses Node 22" and "runs on port 81" name a value; "is slow for tenant 2" names a case.
-    return len(rest) <= 1 or bool(_LINKS.fullmatch(rest[-1]) or _ATTRIBUTES.fullmatch(rest[-1]))
+    return (
+        len(rest) <= 1
+        or given[0] in "<>!"
+        or bool(_LINKS.fullmatch(rest[-1]) or _ATTRIBUTES.fullmatch(rest[-1]))
+    )
