@@ -14,7 +14,7 @@ from journal.capture.transcripts import Captured
 from journal.projects import Checkouts
 from journal.propagate import handoffs
 from journal.propagate.spread import propagate
-from journal.recall import search_index
+from journal.recall.search import index as search_index
 from journal.store import forgetting
 from journal.store.journal import Journal
 from journal.store.sync import Exchange, sync

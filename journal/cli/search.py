@@ -9,9 +9,9 @@ from journal import clock
 from journal.cli import common
 from journal.cli.filters import chosen_filters, filter_options, short_name
 from journal.cli.output import Styled, dim, emit, identifier, json_option, progress, say, styled
-from journal.recall import search_index
 from journal.recall.search import Result, search
-from journal.recall.search_excerpts import Mark
+from journal.recall.search.excerpts import Mark
+from journal.recall.search.index import is_raw_due
 from journal.store import cache
 from journal.store.journal import Journal
 from journal.text import one_line
@@ -36,7 +36,7 @@ def search_command(
     journal = Journal.open()
     filters, question = chosen_filters(journal, given), " ".join(query)
     verified_here = filters.project and not given["project"] and cache.get(journal.db, "verdicts")
-    slow = raw and search_index.is_raw_due(journal.db)
+    slow = raw and is_raw_due(journal.db)
     with progress("Indexing turns") if slow else nullcontext() as advance:
         answer = search(
             *(journal, question, filters),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from journal.recall.search_query import Term
+from journal.recall.search.query import Term
 from journal.recall.terms import is_unspaced, terms
 from journal.text import one_line
 

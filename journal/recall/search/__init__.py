@@ -9,11 +9,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from journal import clock
-from journal.recall import search_index, search_query, when
+from journal.recall import when
 from journal.recall.filters import Filters
-from journal.recall.search_excerpts import Mark, Matcher
-from journal.recall.search_index import SEVERAL_PROJECTS
-from journal.recall.search_ranking import SHORTLIST, Scored, rank
+from journal.recall.search import index, query
+from journal.recall.search.excerpts import Mark, Matcher
+from journal.recall.search.ranking import SHORTLIST, Scored, rank
 from journal.recall.withheld import Withheld
 from journal.store import cache
 from journal.text import one_line
@@ -67,20 +67,20 @@ def search(
     story: bool = False,
     limit: int = 0,
     checkout: Checkout | None = None,
-    progress: search_index.Progress | None = None,
+    progress: index.Progress | None = None,
 ) -> Answer:
     """Best first, or as a `story` oldest first. Staleness is judged in `checkout`."""
     db = journal.db
-    search_index.prepare(db, raw=raw, progress=progress)
+    index.prepare(db, raw=raw, progress=progress)
     question = one_line(question[:LONGEST_QUESTION])
     period, subject = when.mentioned(question)
     with db:
         db.execute("BEGIN")  # one snapshot, whatever the worker indexes meanwhile
-        terms, loosened = search_query.read(subject, search_query.Vocabulary(db, raw))
-        if period and search_query.is_empty(subject):
+        terms, loosened = query.read(subject, query.Vocabulary(db, raw))
+        if period and query.is_empty(subject):
             terms, loosened = [], []
             filters = filters._replace(span=when.overlap(filters.span, when.span(period)))
-        literal = "" if period or search_query.has_words(question) else question
+        literal = "" if period or query.has_words(question) else question
         listing = bool(literal) or (not loosened and not terms and bool(period))
         scope = _scope(db)
 
@@ -92,9 +92,7 @@ def search(
 
         scored = find(filters)
         if not scored and any(term.required for term in terms):
-            terms, _ = search_query.read(
-                search_query.unquoted(subject), search_query.Vocabulary(db, raw)
-            )
+            terms, _ = query.read(query.unquoted(subject), query.Vocabulary(db, raw))
             loosened.append("nothing has the quoted words together, so they were tried apart")
             scored = find(filters)
         if scored and not any(each.whole for each in scored):
@@ -172,9 +170,9 @@ def _ordered(
     if items and _any_doubted(journal.db, items):
         from journal.anchors import verdicts
 
-        known, query = verdicts.states(journal, checkout), "SELECT subject FROM search_documents"
+        known, sql = verdicts.states(journal, checkout), "SELECT subject FROM search_documents"
         for row in items:
-            (id,) = journal.db.execute(f"{query} WHERE row = ?", (row,)).fetchone()
+            (id,) = journal.db.execute(f"{sql} WHERE row = ?", (row,)).fetchone()
             states[row] = known.get(id, "")
     start, end = when.span(period) if period else ("", "")
 
@@ -191,9 +189,9 @@ def _ordered(
 
 def _any_doubted(db: sqlite3.Connection, rows: list[int]) -> bool:
     """In any checkout. Asked first, since the verdicts' module is slow to import."""
-    query = """SELECT 1 FROM verdicts WHERE state IN ('stale', 'invalidated') AND item IN (
+    sql = """SELECT 1 FROM verdicts WHERE state IN ('stale', 'invalidated') AND item IN (
         SELECT subject FROM search_documents WHERE row IN (SELECT value FROM json_each(?)))"""
-    return bool(cache.get(db, "verdicts") and db.execute(query, (json.dumps(rows),)).fetchone())
+    return bool(cache.get(db, "verdicts") and db.execute(sql, (json.dumps(rows),)).fetchone())
 
 
 class _Shown:
@@ -207,8 +205,8 @@ class _Shown:
 
     def results(self, ordered: list[tuple[int, bool]], skip: str) -> Iterator[Result]:
         for row, stale in ordered:
-            query = "SELECT shown FROM search_text WHERE rowid = ?"
-            document = json.loads(self._db.execute(query, (row,)).fetchone()[0])
+            sql = "SELECT shown FROM search_text WHERE rowid = ?"
+            document = json.loads(self._db.execute(sql, (row,)).fetchone()[0])
             if document["kind"] != skip and (result := self._result(document, stale)):
                 yield result
 
@@ -219,8 +217,8 @@ class _Shown:
         passages = text.split("\n") if kind in ("session", "digest") else [text]
         with_turns = self._raw and kind == "session"
         if with_turns:
-            query = "SELECT text FROM turns WHERE session = ? ORDER BY time, part, position"
-            passages = [*(turn for (turn,) in self._db.execute(query, sessions)), *passages]
+            sql = "SELECT text FROM turns WHERE session = ? ORDER BY time, part, position"
+            passages = [*(turn for (turn,) in self._db.execute(sql, sessions)), *passages]
         chosen = safe = [title, *self._matcher.likeliest(passages)]
         if kind in ("session", "digest") and not with_turns:
             safe = [self._withheld.scrub(each, sessions) for each in chosen]
@@ -229,7 +227,7 @@ class _Shown:
         marks, title_marks = self._matcher.marks(excerpt), self._matcher.marks(title)
         if not marks and not title_marks and any(map(self._matcher.marks, {*chosen} - {*safe})):
             return None
-        if project == SEVERAL_PROJECTS:
+        if project == index.SEVERAL_PROJECTS:
             project = None
         elif project and self._scope:
             project = self._scope.canonical(project)

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from journal.recall.search_index import VERSION_BITS
-from journal.recall.search_query import Term, quoted
+from journal.recall.search.index import VERSION_BITS
+from journal.recall.search.query import Term, quoted
 
 SHORTLIST = 100
 COMMON = 2000  # a term in more documents than this, and in most, picks no candidates

@@ -16,7 +16,7 @@ from journal.recall.terms import terms
 from journal.store import cache
 
 if TYPE_CHECKING:
-    from journal.recall.search_documents import Document
+    from journal.recall.search.documents import Document
 
 VERSION = 1  # of the tables, the documents and the terms
 SEVERAL_PROJECTS = "*"
@@ -100,7 +100,7 @@ def _create(db: sqlite3.Connection, schema: str) -> None:
 
 
 def _catch_up(db: sqlite3.Connection, schema: str) -> None:
-    from journal.recall import search_documents as documents
+    from journal.recall.search import documents
 
     if _state(db)[0] != VERSION:
         _create(db, schema)

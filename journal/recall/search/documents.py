@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal.recall import when
-from journal.recall.search_index import SEVERAL_PROJECTS
+from journal.recall.search.index import SEVERAL_PROJECTS
 from journal.store import activity, views
 from journal.store.purges import session_id
 from journal.text import one_line
