@@ -8,16 +8,13 @@ from typing import Any
 
 import click
 
-from journal import passes, settings
+from journal import passes
 from journal.anchors import verdicts
 from journal.anchors.tree import Tree
 from journal.anchors.verdicts import BEST_FIRST
-from journal.cli import common, items
-from journal.cli.loop import AWAITING_ANSWERS
+from journal.cli import common, items, models
 from journal.cli.output import dim, emit, identifier, json_option, say, table, warn
 from journal.consolidate import documents, recheck, run
-from journal.consolidate.models.answers import Answers
-from journal.consolidate.models.base import Model
 from journal.consolidate.seed import Seeding
 from journal.errors import JournalError
 from journal.projects import Checkout, Checkouts, portable, work_tree
@@ -40,14 +37,6 @@ def _model_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return model(answers(command))
 
 
-def _model(journal: Journal, name: str | None, answers: Path | None) -> Model | None:
-    if name and answers:
-        raise click.UsageError("give --model or --answers, not both")
-    if answers:
-        return Answers(answers.absolute())
-    return run.chosen_model(journal, settings.parse("model", name, "--model") if name else "")
-
-
 def _conclude(report: run.Report, answers: Path | None, as_json: bool) -> int:
     if report.usd and not as_json:
         say(dim(f"{counted(report.calls, 'call')}, ${report.usd:.2f}."))
@@ -62,7 +51,7 @@ def _conclude(report: run.Report, answers: Path | None, as_json: bool) -> int:
     if not as_json:
         say(f"{counted(report.awaiting, 'request')} open in {answers}. Answer each")
         say("NAME.request.json in NAME.answer.json, then run this again.")
-    return AWAITING_ANSWERS
+    return models.AWAITING_ANSWERS
 
 
 @click.command("verify")
@@ -82,7 +71,7 @@ def verify_command(
     if (model or answers) and not again:
         raise click.UsageError("--model and --answers go with --recheck")
     journal = common.open_to_decide() if again else Journal.open()
-    chosen = _model(journal, model, answers) if again else None
+    chosen = models.chosen(journal, model, answers) if again else None
     if again and not chosen:
         raise JournalError("--recheck needs a model; give --model, or decide in `journal review`")
     project, report = common.chosen_project(journal, everywhere, project), run.Report("")
@@ -138,7 +127,7 @@ def seed_command(
     if everywhere and (project or not paths):
         raise click.UsageError("--global goes with named files, and without --project")
     journal = common.open_to_decide()
-    chosen = _model(journal, model, answers)
+    chosen = models.chosen(journal, model, answers)
     checkout = common.checkout_of(journal, project) if project else common.here(journal)
     _admit(journal, checkout)
     read = [documents.read(path, _tree_of(journal, path, checkout)) for path in paths]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from journal import passes, problems, settings
+from journal import passes, problems
+from journal.cli import models
 from journal.cli.output import emit, json_option, progress, say, warn
 from journal.cli.show import day_of
 from journal.consolidate import passages, run
-from journal.consolidate.models.answers import Answers
 from journal.consolidate.models.base import Model
 from journal.errors import JournalError
 from journal.files import Json
@@ -17,8 +17,6 @@ from journal.proposals import queue
 from journal.store import views
 from journal.store.journal import Journal
 from journal.text import counted
-
-AWAITING_ANSWERS = 75
 
 
 @click.command("sync")
@@ -114,11 +112,9 @@ def consolidate_command(
     as_json: bool,
 ) -> int:
     """Distil everything unread into digests, facts and proposals."""
-    if model and answers:
-        raise click.UsageError("give --model or --answers, not both")
+    models.refuse_both(model, answers)
     journal, day = Journal.open(), day_of(date) if date else ""
-    name = settings.parse("model", model, "--model") if model else ""
-    chosen = Answers(answers.absolute()) if answers else run.chosen_model(journal, name)
+    chosen = models.chosen(journal, model, answers)
     if dry_run:
         passes.capture(journal, sweep=True)
         estimate = run.estimate(journal, chosen, day)
@@ -135,4 +131,4 @@ def consolidate_command(
         raise JournalError(report.problem)
     if report.problem:
         warn(report.problem)
-    return AWAITING_ANSWERS if report.awaiting else 0
+    return models.AWAITING_ANSWERS if report.awaiting else 0

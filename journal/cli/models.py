@@ -1,0 +1,26 @@
+"""What `--model` and `--answers` mean, for the commands that take both."""
+
+from pathlib import Path
+
+import click
+
+from journal import settings
+from journal.consolidate import run
+from journal.consolidate.models.answers import Answers
+from journal.consolidate.models.base import Model
+from journal.store.journal import Journal
+
+AWAITING_ANSWERS = 75  # the exit status
+
+
+def refuse_both(name: str | None, answers: Path | None) -> None:
+    if name and answers:
+        raise click.UsageError("give --model or --answers, not both")
+
+
+def chosen(journal: Journal, name: str | None, answers: Path | None) -> Model | None:
+    """None stands for `offline`."""
+    refuse_both(name, answers)
+    if answers:
+        return Answers(answers.absolute())
+    return run.chosen_model(journal, settings.parse("model", name, "--model") if name else "")
