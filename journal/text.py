@@ -1,6 +1,7 @@
 """Small tools for text that came from a person or a model."""
 
 import hashlib
+import json
 import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -20,6 +21,12 @@ _FILLER = re.compile(
 def well_formed(text: str) -> str:
     """Without lone surrogates, which JSON admits and UTF-8, SQLite and HTTP do not."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def lenient_json(text: str) -> object:
+    """Admits raw control characters, and gives well-formed strings. Raises as `json.loads` does."""
+    value = json.loads(text, strict=False)
+    return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
 
 
 def printable(text: str) -> str:

@@ -4,7 +4,6 @@ import codecs
 import gc
 import hashlib
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ import msgspec
 
 from journal.errors import JournalError
 from journal.files import Json, decode, encoding_of
-from journal.text import well_formed
+from journal.text import lenient_json
 
 # A prompt with several images takes a few megabytes; records nest about ten levels deep.
 MAX_LINE_BYTES = 64 << 20
@@ -45,8 +44,7 @@ def parse(data: bytes | str) -> object:
     except ValueError:
         # Lone surrogates, bad bytes and raw control characters, which the fast parser refuses.
         text = data if isinstance(data, str) else decode(data.strip(_PADDING))
-        value = json.loads(text, strict=False)
-        return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+        return lenient_json(text)
 
 
 def _too_deep(value: object) -> bool:

@@ -7,7 +7,7 @@ from typing import Final, Protocol
 
 from journal.errors import JournalError
 from journal.files import Json
-from journal.text import short_id, well_formed
+from journal.text import lenient_json, short_id, well_formed
 
 MAX_OUTPUT_TOKENS = 8_000  # thinking included
 EFFORT: Final = "medium"
@@ -86,8 +86,7 @@ def parse_answer(text: str) -> Json:
     if not text.startswith("{") and len(fenced := _FENCED.findall(text)) == 1:
         text = fenced[0]
     try:
-        value = json.loads(text, strict=False)
-        value = json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+        value = lenient_json(text)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     if not isinstance(value, dict):
