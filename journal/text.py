@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
+from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
@@ -27,6 +29,15 @@ def lenient_json(text: str) -> object:
     """Admits raw control characters, and gives well-formed strings. Raises as `json.loads` does."""
     value = json.loads(text, strict=False)
     return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+
+
+def map_strings(change: Callable[[str], str], value: Any) -> Any:
+    """A JSON value with each of its strings changed. Keys stay as they are."""
+    if isinstance(value, dict):
+        return {key: map_strings(change, member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [map_strings(change, member) for member in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def printable(text: str) -> str:

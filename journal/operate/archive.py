@@ -18,7 +18,7 @@ from journal.store import records, views
 from journal.store.items import Item
 from journal.store.journal import Journal
 from journal.store.records import Digest, Purge, Stored
-from journal.text import counted, one_line, printable, slug
+from journal.text import counted, map_strings, one_line, printable, slug
 
 MANIFEST, RECORDS = "journal-export.json", "raw/records.jsonl"
 FOLDERS = ("raw", "digests", "memories", "proposals", "skills")
@@ -183,15 +183,7 @@ def _is_unwanted(record: Stored, scope: Scope) -> bool:
 def _redacted(line: str) -> bytes:
     """The record's own bytes. If it held a secret, others that name it still find it by `was`."""
     fields = msgspec.json.decode(line, type=dict[str, Any])
-    data, cleaned = msgspec.json.encode(fields, order="sorted"), _without_secrets(fields)
+    data, cleaned = msgspec.json.encode(fields, order="sorted"), map_strings(redact, fields)
     if cleaned == fields:
         return data
     return msgspec.json.encode({"was": records.record_id(data)} | cleaned, order="sorted")
-
-
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_secrets(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_without_secrets(inner) for inner in value]
-    return redact(value) if isinstance(value, str) else value

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from itertools import accumulate
-from typing import Any
 
 from journal import clock
 from journal.files import Json
@@ -13,7 +12,7 @@ from journal.store import activity, views
 from journal.store.devices import devices
 from journal.store.items import Item
 from journal.store.journal import Journal
-from journal.text import one_line, printable
+from journal.text import map_strings, one_line, printable
 
 WEEKS = 53
 TITLE_LIMIT = 140
@@ -41,7 +40,9 @@ def gather(
     days = [str(first + timedelta(days=n)) for n in range((today - first).days + 1)]
     in_force = [item for item in views.in_force(journal.db) if item.kind != "instructions"]
     in_force.sort(key=_learned, reverse=True)
-    content: Json = _printable(
+    # Invisible characters could make a proposal read as something that it is not.
+    content: Json = map_strings(
+        printable,
         {
             "device": journal.device,
             "devices": [device.name for device in devices(journal) if not device.retired],
@@ -52,7 +53,7 @@ def gather(
             "queue": [_item(item) | {"diff": diff, "held": item.held} for item, diff in queue],
             "loads": [asdict(load) for load in sorted(loads, key=lambda load: -load.tokens)],
             "budget": journal.setting("context_tokens"),
-        }
+        },
     )
     return content
 
@@ -123,12 +124,3 @@ def _growth(items: list[Item], days: list[str]) -> list[int]:
         if ends:
             changes[min(max(min(ends), start, days[0]), days[-1])] -= 1
     return list(accumulate(changes[day] for day in days))
-
-
-def _printable(value: Any) -> Any:
-    """Invisible characters could make a proposal read as something that it is not."""
-    if isinstance(value, dict):
-        return {key: _printable(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return list(map(_printable, value))
-    return printable(value) if isinstance(value, str) else value
