@@ -77,6 +77,11 @@ def slug(text: str, limit: int = 64) -> str:
     return "-".join(re.findall("[a-z0-9]+", text.lower()))[:limit].rstrip("-")
 
 
+def short_name(project: str | None) -> str:
+    """`shop`, of `example.com/acme/shop`."""
+    return (project or "").rpartition("/")[2]
+
+
 def tokens(text: str) -> int:
     """A rough count that needs no tokenizer: four bytes each."""
     return (len(text.encode()) + 3) // 4

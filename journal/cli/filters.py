@@ -32,7 +32,3 @@ def chosen_filters(journal: Journal, given: dict[str, Any]) -> Filters:
         agent=given["agent"].lower(),
         kinds=tuple(kind.strip() for kind in given["kind"].split(",") if kind.strip()),
     )
-
-
-def short_name(project: str | None) -> str:
-    return (project or "").rpartition("/")[2]

@@ -7,14 +7,14 @@ import click
 
 from journal import clock
 from journal.cli import common
-from journal.cli.filters import chosen_filters, filter_options, short_name
+from journal.cli.filters import chosen_filters, filter_options
 from journal.cli.output import Styled, dim, emit, identifier, json_option, progress, say, styled
 from journal.recall.search import Result, search
 from journal.recall.search.excerpts import Mark
 from journal.recall.search.index import is_raw_due
 from journal.store import cache
 from journal.store.journal import Journal
-from journal.text import one_line
+from journal.text import one_line, short_name
 
 
 # A question may hold `--force` or `-rf`.

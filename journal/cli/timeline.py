@@ -9,7 +9,7 @@ import click
 
 from journal import clock
 from journal.cli import common
-from journal.cli.filters import chosen_filters, filter_options, short_name
+from journal.cli.filters import chosen_filters, filter_options
 from journal.cli.output import (
     bold,
     dim,
@@ -25,7 +25,7 @@ from journal.recall import brief
 from journal.recall.timeline import timeline
 from journal.recall.withheld import Withheld
 from journal.store.journal import Journal
-from journal.text import one_line
+from journal.text import one_line, short_name
 
 ENTRIES_SHOWN = 40
 

@@ -8,7 +8,7 @@ from journal.recall import when
 from journal.recall.search.index import SEVERAL_PROJECTS
 from journal.store import activity, views
 from journal.store.purges import session_id
-from journal.text import one_line
+from journal.text import one_line, short_name
 
 
 class Document(NamedTuple):
@@ -43,7 +43,7 @@ def sessions(db: sqlite3.Connection, named: list[str] | None) -> Iterator[tuple[
         document = Document(
             *(session_id(s.session), "session", "", s.project, [s.session], [s.device], [s.agent]),
             *(s.started_at, s.ended_at, s.title, "\n".join(filter(None, lines))),
-            cues=" ".join([_name(s.project), *(commit[:7] for commit in s.commits)]),
+            cues=" ".join([short_name(s.project), *(commit[:7] for commit in s.commits)]),
             prompt=s.first_prompt,
         )
         yield s.session, document
@@ -64,7 +64,7 @@ def memories(db: sqlite3.Connection) -> Iterator[tuple[str, Document]]:
             end=max(times),
             title=item.title,
             text=f"{item.description}\n{item.text}".strip(),
-            cues=" ".join([_name(item.project), *quotes, *(a.path for a in item.anchors)]),
+            cues=" ".join([short_name(item.project), *quotes, *(a.path for a in item.anchors)]),
             expires=item.expires,
         )
         yield item.id, document
@@ -89,10 +89,6 @@ def activities(db: sqlite3.Connection, subjects: list[str]) -> Iterator[tuple[st
             document = Document(
                 *(id[:10], "activity", row.type, row.project, [], [row.device], []),
                 *(row.time, row.time, one_line(row.title), f"{row.body}\n{row.url}".strip()),
-                cues=" ".join([_name(row.project), row.source, row.type, *fields]),
+                cues=" ".join([short_name(row.project), row.source, row.type, *fields]),
             )
             yield subject, document
-
-
-def _name(project: str | None) -> str:
-    return (project or "").rpartition("/")[2]
