@@ -216,7 +216,7 @@ class _Capture:
         inside, visits = False, set()
         for entry in reading.entries:
             was_inside, inside = inside, self._is_left_out(entry.cwd, reading)
-            if entry.role == "command" and self._visits_left_out(entry, reading):
+            if entry.role == "command" and self._visits_left_out(entry):
                 visits.add(f"{entry.id}:failure")
                 inside = True
             elif not inside and entry.id not in visits:
@@ -225,7 +225,7 @@ class _Capture:
                 allowed.pop()
         return allowed
 
-    def _visits_left_out(self, command: Entry, reading: Reading) -> bool:
+    def _visits_left_out(self, command: Entry) -> bool:
         """The client may undo a `cd` at once, and then only the command tells of it."""
         if not self._scope.ignore:
             return False

@@ -12,12 +12,11 @@ from journal import files, frontmatter
 from journal.errors import JournalError
 from journal.inert import inert
 from journal.locks import lock
-from journal.projects import Scope
 from journal.redact import redact
 from journal.store import records, views
 from journal.store.items import Item
 from journal.store.journal import Journal
-from journal.store.records import Digest, Purge, Stored
+from journal.store.records import Purge, Stored
 from journal.text import counted, map_strings, one_line, printable, slug
 
 MANIFEST, RECORDS = "journal-export.json", "raw/records.jsonl"
@@ -157,7 +156,9 @@ def restore(journal: Journal, path: Path) -> tuple[int, int]:
         journal.refresh()
         known = {id for (id,) in journal.db.execute("SELECT id FROM records")}
         scope, imported = views.scope(journal.db), 0
-        new = [r for id, r in found.items() if id not in known and not _is_unwanted(r[1], scope)]
+        new = [
+            r for id, r in found.items() if id not in known and not views.is_left_out(r[1], scope)
+        ]
         # Purges go first, so that what they name is never stored.
         for purges in (True, False):
             batch = [data for data, record in new if isinstance(record, Purge) == purges]
@@ -173,11 +174,6 @@ def restore(journal: Journal, path: Path) -> tuple[int, int]:
             f"{bad[0]}; the rest is imported ({imported:,} new), so mend it and import again"
         )
     return imported, len(known & found.keys())
-
-
-def _is_unwanted(record: Stored, scope: Scope) -> bool:
-    projects = record.projects if isinstance(record, Digest) else [record.project or ""]
-    return scope.leaves_out(*projects, record.path) if record.path else scope.ignores(*projects)
 
 
 def _redacted(line: str) -> bytes:

@@ -29,7 +29,6 @@ def remember(
     title: str = "",
     anchors: Sequence[Anchor] = (),
     reference: bool = False,
-    as_rule: bool = False,
 ) -> Item:
     """A fact applies at once and a rule waits. An agent never overrules an earlier decision."""
     text, scope = clean(text), views.scope(journal.db)
@@ -37,9 +36,7 @@ def remember(
         raise JournalError(f"{project} is ignored; see `journal project list`")
     project = project and scope.canonical(project)
     title = title_of(text, title)
-    kind: Kind = (
-        "rule" if as_rule or directs_assistant(text) or directs_assistant(title) else "fact"
-    )
+    kind: Kind = "rule" if directs_assistant(text) or directs_assistant(title) else "fact"
     id = item_id(kind, project, text)
     if by == "person" and id in views.purged(journal.db).ids:
         id = short_id(id, clock.stamp())

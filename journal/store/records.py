@@ -174,7 +174,7 @@ class Other(Part, kw_only=True):
     was: str = ""
 
 
-UNREAD, READ_OFFLINE, READ_BY_MODEL = 0, 1, 2
+READ_OFFLINE, READ_BY_MODEL = 1, 2  # a turn at level 0 is unread
 LEVELS = {"offline": READ_OFFLINE, "import": READ_OFFLINE, "model": READ_BY_MODEL, "person": 3}
 
 Known = Piece | Result | Digest | Decision | Purge | Snapshot | Spend

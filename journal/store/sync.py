@@ -12,10 +12,9 @@ from pygit2 import Oid
 from journal import clock, files, problems
 from journal.errors import JournalError
 from journal.locks import lock
-from journal.projects import Scope
 from journal.store import cache, views
 from journal.store.journal import Journal
-from journal.store.records import Digest, Purge, Stored, Unreadable, record_id
+from journal.store.records import Purge, Unreadable, record_id
 from journal.store.remote import Remote, RemoteFailed, forget_seen, shown
 from journal.store.repository import FORMAT, MARKER, Marker, path_of, remove
 from journal.store.vault import KeyMissing, sealed
@@ -137,7 +136,9 @@ def _exchange(journal: Journal, remote: Remote, tip: str | None, exchange: Excha
             if purged.remainder(data) != data:
                 changes[path_of(name)] = None
         elif (
-            there is None and _is_left_out(record, scope) and (id in never_sent or not rotated_out)
+            there is None
+            and views.is_left_out(record, scope)
+            and (id in never_sent or not rotated_out)
         ):
             withheld.add(id)
         else:
@@ -194,16 +195,6 @@ def _adopt(journal: Journal, tip: str | None) -> int:
             changes.update([sealed(key, left)])
     vault.change(changes)
     return len(changes)
-
-
-def _is_left_out(record: Stored, scope: Scope) -> bool:
-    if isinstance(record, Digest):
-        return scope.ignores(*record.projects)
-    if record.project is None:
-        return False
-    if record.path:
-        return scope.leaves_out(record.project, record.path)
-    return scope.ignores(record.project)
 
 
 def _tidy(journal: Journal, exchanged: bool) -> None:

@@ -11,9 +11,10 @@ import msgspec
 
 from journal import clock
 from journal.errors import JournalError
+from journal.projects import Scope
 from journal.store.items import Item
 from journal.store.purges import Purged
-from journal.store.records import Purge, Record, Status, Turn, kind_of
+from journal.store.records import Digest, Purge, Record, Status, Stored, Turn, kind_of
 from journal.store.standing import scope as scope
 from journal.store.standing import standing as standing
 from journal.text import one_line
@@ -71,6 +72,16 @@ def records(db: sqlite3.Connection, kind: type[R], **equal: str) -> list[tuple[s
         with suppress(ValueError, RecursionError):  # only kinds that the store does not check
             found.append((id, msgspec.json.decode(body, type=kind)))
     return found
+
+
+def is_left_out(record: Stored, scope: Scope) -> bool:
+    if isinstance(record, Digest):
+        return scope.ignores(*record.projects)
+    if record.project is None:
+        return False
+    if record.path:
+        return scope.leaves_out(record.project, record.path)
+    return scope.ignores(record.project)
 
 
 def unignored(db: sqlite3.Connection) -> dict[str, str]:
