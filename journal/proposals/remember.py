@@ -26,17 +26,14 @@ def remember(
     project: str | None,
     by: Author,
     *,
-    title: str = "",
     anchors: Sequence[Anchor] = (),
-    reference: bool = False,
 ) -> Item:
     """A fact applies at once and a rule waits. An agent never overrules an earlier decision."""
     text, scope = clean(text), views.scope(journal.db)
     if project and scope.ignores(project):
         raise JournalError(f"{project} is ignored; see `journal project list`")
     project = project and scope.canonical(project)
-    title = title_of(text, title)
-    kind: Kind = "rule" if directs_assistant(text) or directs_assistant(title) else "fact"
+    kind: Kind = "rule" if directs_assistant(text) else "fact"
     id = item_id(kind, project, text)
     if by == "person" and id in views.purged(journal.db).ids:
         id = short_id(id, clock.stamp())
@@ -58,9 +55,8 @@ def remember(
         kind=kind,
         origin="person" if by == "person" else "model",
         project=project,
-        title=title,
+        title=title_of(text),
         text=text,
-        reference=reference,
         anchors=list(anchors),
         replaces=sorted({*(known.replaces if known else []), *outdated} - {id}),
         evidence=[_said_now(journal, text, by)],
