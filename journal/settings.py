@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -48,6 +49,14 @@ def _time(text: str) -> str:
     return text
 
 
+def _device(text: str) -> str:
+    name = unicodedata.normalize("NFC", text)
+    letters = "".join(sign for sign in name if not unicodedata.category(sign).startswith("M"))
+    if len(name) > 64 or not re.fullmatch(r"\w[\w .'-]*", letters):
+        raise ValueError("a short name of letters, digits, dots and hyphens")
+    return name
+
+
 def _remote(text: str) -> str:
     if text.startswith("-"):
         raise ValueError("a git URL or a path")
@@ -59,7 +68,6 @@ _model = _matching(
     r"offline|(claude|codex|anthropic|openai)(:\w\S*)?",
     "offline, or claude, codex, anthropic or openai with an optional :MODEL",
 )
-_device = _matching(r"\w[\w .'-]{0,63}", "a short name of letters, digits, dots and hyphens")
 _url = _matching(r"(https?://[^\s@]+)?", "an http or https URL without credentials")
 _levels = _matching(r"[1-9]\d?(, ?[1-9]\d?)*", "percentages such as 55,70,82")
 

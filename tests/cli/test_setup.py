@@ -88,6 +88,13 @@ def test_settings_are_checked_and_only_shared_ones_travel(world):
     assert "no setting" in laptop.fails("config", "colour", "red")
 
 
+@pytest.mark.parametrize(("typed", "kept"), [("cafe\u0301", "caf\u00e9"), ("लैपटॉप", "लैपटॉप")])
+def test_a_device_name_may_hold_combining_marks(laptop, typed, kept):
+    laptop.run("config", "device", typed)
+    assert laptop.json("status")["device"] == kept
+    assert "a short name" in laptop.fails("config", "device", f"{typed}/..")
+
+
 def test_a_remotes_credentials_are_never_shown(laptop):
     laptop.run("config", "remote", "https://me:" + "sesame12" + "@127.0.0.1:1/journal.git")
     shown = laptop.run("status").out + laptop.run("config").out + laptop.fails("sync")
