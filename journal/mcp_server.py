@@ -12,11 +12,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from journal import problems
+from journal import problems, whereabouts
 from journal.errors import JournalError
 from journal.home import Home
 from journal.inert import inert
-from journal.projects import Checkout, Checkouts
 from journal.proposals.remember import remember as store_memory
 from journal.recall import brief as recap
 from journal.recall import distilled, when
@@ -62,9 +61,9 @@ def search(
 ) -> str:
     """Find memories, past sessions, daily digests and other activity. `show` tells more of one."""
     with _opened() as journal:
-        here = _here(journal)
+        here = whereabouts.here(journal)
         filters = Filters(
-            project=None if all_projects else _project(journal, here),
+            project=None if all_projects else whereabouts.project_of(journal, here),
             kinds=(well_formed(kind),) if kind else (),
             span=when.between(since),
         )
@@ -82,7 +81,9 @@ def search(
 def show(id: Annotated[str, Field(description="An id from another tool, or its start.")]) -> str:
     """One memory with its evidence, or a session's summary and files, a digest, an activity row."""
     with _opened() as journal:
-        return _reply(distilled.describe(journal, well_formed(id).strip(), _here(journal)))
+        return _reply(
+            distilled.describe(journal, well_formed(id).strip(), whereabouts.here(journal))
+        )
 
 
 def brief(
@@ -90,7 +91,7 @@ def brief(
 ) -> str:
     """A short recap of recent days on all of the person's machines, and what is coming up."""
     with _opened() as journal:
-        project = None if all_projects else _project(journal, _here(journal))
+        project = None if all_projects else whereabouts.project_here(journal)
         return _reply([asdict(line) for line in recap.brief(journal.db, project, days=days)])
 
 
@@ -111,11 +112,11 @@ def remember(
     from journal import passes
 
     with _opened() as journal:
-        here = _here(journal)
+        here = whereabouts.here(journal)
         if views.scope(journal.db).leaves_out(*here.names):
             raise JournalError("this project is left out of the journal, so nothing was stored")
         passes.enrol(journal, [here.root])
-        project = None if everywhere else _project(journal, here)
+        project = None if everywhere else whereabouts.project_of(journal, here)
         item = store_memory(journal, well_formed(text), project, by="agent")
         # The worker pushes it when the turn ends: a server may lack the person's git credentials.
         passes.spread(journal, thorough=False)
@@ -154,14 +155,6 @@ def _opened() -> Iterator[Journal]:
             yield journal
     except Exception as error:
         raise ToolError(one_line(redact(problems.describe(Home.find(), error)))) from None
-
-
-def _here(journal: Journal) -> Checkout:
-    return Checkouts(journal.home).locate(Path.cwd())
-
-
-def _project(journal: Journal, checkout: Checkout) -> str:
-    return views.scope(journal.db).canonical(checkout.project)
 
 
 def _reply(value: object) -> str:

@@ -7,6 +7,7 @@ from mcp import Client, StdioServerParameters
 from journal.agents import mcp_config
 from journal.mcp_server import server
 from tests.support.clients import Claude, Codex, text_of
+from tests.support.devices import git
 from tests.support.scripted import Scripted, candidate
 
 FACT = "Deploys are frozen on Thursdays."
@@ -66,6 +67,12 @@ def test_remember_keeps_a_fact_and_makes_a_rule_wait(laptop, shop):
     laptop.run("forget", kept["id"])
     assert "forgotten" in call(laptop, shop, "remember", text=FACT)["outcome"]
     assert (laptop.texts("memories"), len(laptop.texts("proposals"))) == ([], 1)
+
+
+def test_a_checkout_that_has_just_changed_its_remote_still_finds_its_memories(laptop, shop):
+    laptop.run("remember", FACT, cwd=shop)
+    git(shop, "remote", "set-url", "origin", "git@example.com:acme/store.git")
+    assert [r["excerpt"] for r in call(laptop, shop, "search", query="freeze")["results"]] == [FACT]
 
 
 def test_a_failure_names_its_cause(world, laptop, shop):

@@ -29,6 +29,7 @@ class Pin(Record, kw_only=True):
     by: Literal["code", "person", "model"] = "code"
     anchors: list[Anchor] = []
     holds: bool = True  # false: a model was asked and did not confirm it
+    edited: bool = False  # it came with an edit, and is no decision of its own
 
 
 def basis(item: Item) -> str:
@@ -38,10 +39,16 @@ def basis(item: Item) -> str:
 
 
 def by_basis(journal: Journal) -> dict[tuple[str, str], list[Pin]]:
-    found = defaultdict(list)
-    for _, pin in views.records(journal.db, Pin):
-        found[pin.subject, pin.basis].append(pin)
+    found, undone = defaultdict(list), views.standing(journal.db, "keep")
+    for id, pin in views.records(journal.db, Pin):
+        if id not in undone:
+            found[pin.subject, pin.basis].append(pin)
     return found
+
+
+def keeps(journal: Journal) -> dict[str, Pin]:
+    every = views.records(journal.db, Pin)
+    return {id: pin for id, pin in every if pin.by == "person" and not pin.edited}
 
 
 def new(item: Item, anchors: list[Anchor], time: str, device: str) -> Pin:
@@ -91,14 +98,15 @@ def mentions_now(text: str, project: str, tree: Tree) -> list[Anchor]:
     return mentions(text, project, list(filter(None, map(tree.read, tree.manifests()))), tree.head)
 
 
-def keep(journal: Journal, item: Item, checkout: Checkout, was: Verdict) -> None:
+def keep(journal: Journal, item: Item, checkout: Checkout, was: Verdict, *, edited: bool) -> None:
     """The person says that a memory holds for the code as it is now. What is gone is let go."""
     with Trees(Checkouts(journal.home), views.scope(journal.db)) as trees:
         anchors = as_now(trees, checkout.root, was)
         if item.project and (tree := trees.choose(item.project, checkout.root)):
             anchors = [anchor for anchor in anchors if not anchor.mention]
             anchors += mentions_now(item.text, item.project, tree)
-    journal.add([replace(new(item, anchors, clock.stamp(), journal.device), by="person")])
+    pin = new(item, anchors, clock.stamp(), journal.device)
+    journal.add([replace(pin, by="person", edited=edited)])
 
 
 def as_now(trees: Trees, root: str, verdict: Verdict) -> list[Anchor]:

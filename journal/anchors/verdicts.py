@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 State = Literal["verified", "unverified", "stale", "invalidated"]
 BEST_FIRST: tuple[State, ...] = ("verified", "unverified", "stale", "invalidated")
+DOUBTED = ("stale", "invalidated")
 
 
 class Outcome(Struct, omit_defaults=True):

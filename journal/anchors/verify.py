@@ -33,4 +33,5 @@ def _inputs(journal: Journal) -> str:
     db = journal.db
     (pins,) = db.execute("SELECT count(*) FROM records WHERE kind = 'pin'").fetchone()
     checkouts = Checkouts(journal.home).present()
-    return short_id(repr((cache.get(db, "items"), pins, views.scope(db), checkouts)))
+    undone = sorted(views.standing(db, "keep"))
+    return short_id(repr((cache.get(db, "items"), pins, undone, views.scope(db), checkouts)))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from journal import passes
+from journal import passes, whereabouts
 from journal.anchors import verdicts
 from journal.anchors.tree import Tree
 from journal.anchors.verdicts import BEST_FIRST
@@ -80,7 +80,7 @@ def verify_command(
     asked: dict[str, recheck.Rechecked] = {}
     if chosen:
         stale = [(item, found[item.id]) for item in memories if found[item.id].state == "stale"]
-        done = recheck.recheck(journal, chosen, report, stale, common.here(journal))
+        done = recheck.recheck(journal, chosen, report, stale, whereabouts.here(journal))
         asked, found = {each.id: each for each in done}, items.checked(journal)
     common.pass_on(journal) if asked else passes.spread(journal, thorough=False)
     memories.sort(key=lambda item: BEST_FIRST.index(found[item.id].state))
@@ -128,12 +128,12 @@ def seed_command(
         raise click.UsageError("--global goes with named files, and without --project")
     journal = common.open_to_decide()
     chosen = models.chosen(journal, model, answers)
-    checkout = common.checkout_of(journal, project) if project else common.here(journal)
+    checkout = common.checkout_of(journal, project) if project else whereabouts.here(journal)
     _admit(journal, checkout)
     read = [documents.read(path, _tree_of(journal, path, checkout)) for path in paths]
     read = read or _documentation(checkout)
     report = run.Report(chosen.name if chosen else "offline")
-    name = None if everywhere else common.project_of(journal, checkout)
+    name = None if everywhere else whereabouts.project_of(journal, checkout)
     seeding = Seeding(journal, name, portable(checkout.root) if checkout.root else "", report)
     try:
         seeding.with_model(read, chosen) if chosen else seeding.offline(read, named=bool(paths))

@@ -15,6 +15,7 @@ import click
 from journal.errors import JournalError
 from journal.store.journal import Journal
 from journal.text import one_line
+from journal.whereabouts import project_here, project_of
 
 if TYPE_CHECKING:
     from journal.projects import Checkout
@@ -30,38 +31,24 @@ def project_options(command: F) -> F:
     return everywhere(project(command))
 
 
-def here(journal: Journal) -> Checkout:
-    from journal.projects import Checkouts
-
-    return Checkouts(journal.home).locate(Path.cwd())
-
-
 def chosen_project(journal: Journal, everywhere: bool, name: str | None) -> str | None:
     """The project that `--all` and `--project` ask for; None for all of them."""
     if name:
         return find_project(journal, name)
-    return None if everywhere else project_of(journal, here(journal))
-
-
-def project_of(journal: Journal, checkout: Checkout) -> str:
-    from journal.store import standing
-
-    scope = standing.scope(journal.db)
-    if checkout.earlier and not set(checkout.earlier) & scope.links.keys():
-        from journal import passes
-
-        passes.enrol(journal, [checkout.root])  # it has just gained or changed its remote
-        scope = standing.scope(journal.db)
-    return scope.canonical(checkout.project)
+    return None if everywhere else project_here(journal)
 
 
 def find_project(journal: Journal, name: str) -> str:
     """By identity, by its last parts (`shop`, `acme/shop`), by remote URL or by folder."""
     from journal.projects import Checkouts, normalise_glob
-    from journal.store import views
+    from journal.store import standing
 
-    scope, checkouts = views.scope(journal.db), Checkouts(journal.home)
-    known = {*views.projects(journal.db), *scope.links, *(c.project for c in checkouts.present())}
+    scope, checkouts = standing.scope(journal.db), Checkouts(journal.home)
+    known = {
+        *standing.projects(journal.db),
+        *scope.links,
+        *(c.project for c in checkouts.present()),
+    }
     wanted = normalise_glob(name).lower()
     found = {p for p in known if p.lower() == wanted} or {
         p for p in known if p.lower().endswith(f"/{wanted}")

@@ -115,7 +115,7 @@ def edit_command(id: str, file: str | None) -> None:
         item = edit_in_editor(journal, item)
     try:
         if item is not before:
-            items.keep(journal, item, verdict)
+            items.keep(journal, item, verdict, edited=True)
         items.show(journal, item)
         if item.status == "pending" and not file and _agrees("Accept it?"):
             accept(journal, item)
@@ -144,7 +144,7 @@ def log_command(everything: bool, as_json: bool) -> None:
         return emit([asdict(event) for event in events])
     for event in events if everything else events[:LOG_SHOWN]:
         when = dim(f"{local_time(event.time)} {event.device}")
-        undone = dim("(undone)") if event.action == "run" and not event.stands else ""
+        undone = dim("(undone)") if event.action in history.VOIDABLE and not event.stands else ""
         say(identifier(event.id), when, f"{event.action}:", event.summary, undone)
         changes = event.changes if event.action == "run" else []
         shown = changes if everything else changes[:CHANGES_SHOWN]

@@ -11,13 +11,14 @@ import click
 
 from journal import files, hook_handoffs, hook_sessions
 from journal.capture import handoffs as writing
-from journal.cli.common import here, pass_on, project_of
+from journal.cli.common import pass_on
 from journal.cli.output import ago, emit, identifier, json_option, say, warn
 from journal.errors import JournalError
 from journal.store import handoffs, views
 from journal.store.handoffs import Handoff
 from journal.store.journal import Journal
 from journal.text import counted, one_line
+from journal.whereabouts import here, project_of
 
 if TYPE_CHECKING:
     from journal.propagate.briefs import Brief
@@ -68,7 +69,10 @@ def show(id: str, rules: bool, limit: int | None, compacted: bool, as_json: bool
     text = (
         "\n".join(f"- {rule}" for rule in brief.rules) if rules else brief.text(limit or math.inf)
     )
-    emit(_described(brief, text)) if as_json else say(text)
+    if as_json:
+        emit(_described(brief, text))
+    elif text:
+        say(text)
 
 
 @handoff_command.command("take")

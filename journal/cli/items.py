@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from journal import whereabouts
 from journal.anchors import verdicts, verify
 from journal.anchors.verdicts import Outcome, Verdict
-from journal.cli import common
 from journal.cli.output import Styled, bold, dim, identifier, indented, say, styled
 from journal.files import Json
 from journal.projects import Checkout, Checkouts, work_tree
@@ -19,11 +19,11 @@ QUOTES_SHOWN = 3
 
 def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
     """The verdicts for the current folder, brought up to date."""
-    checkout = common.here(journal)
+    checkout = whereabouts.here(journal)
     if cache.is_read_only(journal.home) and not thorough:
         return verdicts.verdicts(journal, checkout)
     if checkout.root not in Checkouts(journal.home).known:
-        project, scope = common.project_of(journal, checkout), views.scope(journal.db)
+        project, scope = whereabouts.project_of(journal, checkout), views.scope(journal.db)
         memories = views.in_force(journal.db)
         named = {i.project for i in memories} | {a.project for i in memories for a in i.anchors}
         if named.intersection(scope.identities(project)):
@@ -34,12 +34,12 @@ def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
     return verdicts.verdicts(journal, checkout)
 
 
-def keep(journal: Journal, item: Item, was: Verdict | None) -> None:
+def keep(journal: Journal, item: Item, was: Verdict | None, *, edited: bool) -> None:
     """Keeping or rewording a memory vouches for it under the code as it is now."""
     from journal.anchors import pins
 
     if was:
-        pins.keep(journal, item, common.here(journal), was)
+        pins.keep(journal, item, whereabouts.here(journal), was, edited=edited)
         verify.refresh(journal)
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from journal import passes
+from journal import passes, whereabouts
 from journal.cli import common, deciding, items, purging
 from journal.cli.output import (
     bold,
@@ -81,8 +81,8 @@ def skills_command(everywhere: bool, project: str | None, as_json: bool) -> None
 def context_command(project: str | None, as_json: bool) -> None:
     """Print exactly what a session starting here would be told."""
     journal = Journal.open()
-    checkout = common.checkout_of(journal, project) if project else common.here(journal)
-    name = common.project_of(journal, checkout)
+    checkout = common.checkout_of(journal, project) if project else whereabouts.here(journal)
+    name = whereabouts.project_of(journal, checkout)
     items.checked(journal)
     told = spread.context_for(journal, checkout)
     if as_json:
@@ -117,13 +117,13 @@ def remember_command(
     from journal.anchors import pins
 
     journal = common.open_to_decide()
-    left_out = views.scope(journal.db).leaves_out(*common.here(journal).names)
+    left_out = views.scope(journal.db).leaves_out(*whereabouts.here(journal).names)
     if left_out and (in_agent() or not (project or everywhere)):
         raise JournalError("this project is ignored; see `journal project list`")
     anchored = [pins.parse(journal, place) for place in dict.fromkeys(places)]
     passes.enrol(journal, [checkout.root for _, checkout in anchored])
     if not project:
-        passes.enrol(journal, [common.here(journal).root])
+        passes.enrol(journal, [whereabouts.here(journal).root])
     project = common.chosen_project(journal, everywhere, project)
     by: Author = "agent" if in_agent() else "person"
     item = remember(journal, " ".join(text), project, by, anchors=[a for a, _ in anchored])

@@ -8,8 +8,8 @@ from itertools import groupby
 import click
 from msgspec.structs import replace
 
-from journal import clock, files
-from journal.anchors.verdicts import Verdict
+from journal import clock, files, whereabouts
+from journal.anchors.verdicts import DOUBTED, Verdict
 from journal.cli import common, deciding, items
 from journal.cli.output import bold, dim, identifier, say, table, warn
 from journal.errors import JournalError
@@ -63,7 +63,7 @@ def _key(choices: Mapping[str, str]) -> str:
 def _decide(journal: Journal, item: Item) -> None:
     sessions = views.sessions(journal.db, named=item.sessions)
     project = item.project or (
-        sessions[0].project if sessions else common.project_of(journal, common.here(journal))
+        sessions[0].project if sessions else whereabouts.project_here(journal)
     )
     while True:
         items.show(journal, item)
@@ -89,7 +89,7 @@ def _decide(journal: Journal, item: Item) -> None:
 
 def _outgrown(journal: Journal, project: str | None) -> None:
     found = items.checked(journal)
-    doubted = {id: v for id, v in found.items() if v.state in ("stale", "invalidated")}
+    doubted = {id: v for id, v in found.items() if v.state in DOUBTED}
     memories = [item for item in views.in_force(journal.db, project) if item.id in doubted]
     for number, item in enumerate(memories, 1):
         say(dim(f"The code has changed under memory {number} of {len(memories)}"))
@@ -103,13 +103,13 @@ def _reconsider(journal: Journal, item: Item, verdict: Verdict) -> None:
         key = _key({"k": "keep", "e": "edit", "f": "forget"})
         try:
             if key == "k":
-                items.keep(journal, item, verdict)
+                items.keep(journal, item, verdict, edited=False)
             elif key == "f":
                 queue.forget(journal, [item.id])
             elif key == "e":
                 if (edited := deciding.edit_in_editor(journal, item)) is item:
                     continue
-                items.keep(journal, edited, verdict)
+                items.keep(journal, edited, verdict, edited=True)
             return
         except JournalError as error:
             warn(str(error))

@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from journal import clock
-from journal.cli import common
+from journal import clock, whereabouts
 from journal.cli.filters import chosen_filters, filter_options
 from journal.cli.output import Styled, dim, emit, identifier, json_option, progress, say, styled
 from journal.recall.search import Result, search
@@ -43,7 +42,7 @@ def search_command(
             raw=raw,
             story=story,
             limit=limit or 0,
-            checkout=common.here(journal) if verified_here else None,
+            checkout=whereabouts.here(journal) if verified_here else None,
             progress=advance,
         )
     if as_json:

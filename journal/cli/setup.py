@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from journal import clock, passes, settings
+from journal import clock, passes, settings, whereabouts
 from journal.agents import mcp_config, wiring
 from journal.agents.codex_trust import untrusted_events
 from journal.capture import transcripts
 from journal.capture.survey import survey
-from journal.cli import common, config, importing, key, loop, onboarding, schedule
+from journal.cli import config, importing, key, loop, onboarding, schedule
 from journal.cli.output import bold, dim, indented, on_terminal, progress, say, warn
 from journal.consolidate import run
 from journal.errors import JournalError
@@ -238,7 +238,7 @@ def _consolidate(journal: Journal) -> None:
 
 def _preview(journal: Journal) -> None:
     """For the project here or, if it would be told nothing, the one that would be told most."""
-    here = common.here(journal)
+    here = whereabouts.here(journal)
     told = [
         (spread.context_for(journal, c), c) for c in (here, *Checkouts(journal.home).present()[:50])
     ]

@@ -5,9 +5,10 @@ from dataclasses import asdict
 
 import click
 
-from journal import problems
+from journal import problems, whereabouts
 from journal.agents import wiring
 from journal.agents.codex_trust import untrusted_events
+from journal.anchors import verdicts
 from journal.cli import key
 from journal.cli.output import ago, dim, emit, json_option, say, styled, table
 from journal.consolidate import budget, passages, run, schedule
@@ -43,7 +44,12 @@ def status_command(as_json: bool) -> None:
     machines = [device for device in devices(journal) if not device.retired]
     sessions = sum(device.sessions for device in devices(journal))
     unread = len(passages.unread_sessions(journal, run.level_of(model)))
-    kinds = [item.kind for item in views.in_force(journal.db)]
+    in_force, states = (
+        views.in_force(journal.db),
+        verdicts.states(journal, whereabouts.here(journal)),
+    )
+    kinds = [item.kind for item in in_force]
+    outgrown = sum(states.get(item.id) in verdicts.DOUBTED for item in in_force)
     pending = len(queue.pending(journal))
     troubles = problems.current(journal.home)
     try:
@@ -51,6 +57,7 @@ def status_command(as_json: bool) -> None:
     except KeyMissing as missing:
         troubles["key"] = str(missing)
     obstacle = model.obstacle() if model else ""
+    memories = counted(outgrown, "memory", "memories")
     steps = {
         **dict.fromkeys(_wiring_steps(journal), True),
         f"This machine cannot run the model: {obstacle}.": obstacle,
@@ -58,6 +65,7 @@ def status_command(as_json: bool) -> None:
             not key.is_saved(journal)
         ),
         f"Decide {counted(pending, 'proposal')}: `journal review`.": pending,
+        f"Check {memories} whose code changed: `journal review`.": outgrown,
         f"Distil {counted(unread, 'unread session')} now: `journal consolidate`.": unread,
         "To sync, make an empty private git repository: `journal init --remote URL`.": not remote,
     }
@@ -74,6 +82,7 @@ def status_command(as_json: bool) -> None:
                 "sessions": sessions,
                 "unread_sessions": unread,
                 "memories": kinds.count("fact") + kinds.count("rule"),
+                "outgrown_memories": outgrown,
                 "skills": kinds.count("skill"),
                 "pending_proposals": pending,
                 "model": model.name if model else "offline",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from journal import clock
+from journal.anchors import pins
 from journal.errors import JournalError
 from journal.proposals import gate, instructions
 from journal.store import decisions, items, views
@@ -15,6 +16,7 @@ from journal.store.records import Decision, Result
 from journal.text import counted, one_line
 
 ID_LENGTH = 10
+VOIDABLE = ("run", "keep")  # these are no decisions, so a decision declares them undone
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Event:
     id: str
     time: str
     device: str
-    action: str  # `run`, or a decision's action
+    action: str  # `run`, `keep`, or a decision's action
     summary: str
     changes: list[Change]
     stands: bool  # nothing has been decided over it since, or all that has was undone
@@ -67,7 +69,7 @@ class _Decisions:
 
 def log(journal: Journal) -> list[Event]:
     """Newest first."""
-    events = [*_runs(journal), *_decided(_Decisions(journal))]
+    events = [*_runs(journal), *_keeps(journal), *_decided(_Decisions(journal))]
     return sorted(events, key=lambda event: (event.time, event.id), reverse=True)
 
 
@@ -93,6 +95,16 @@ def _runs(journal: Journal) -> list[Event]:
     return events
 
 
+def _keeps(journal: Journal) -> list[Event]:
+    events, void = [], views.standing(journal.db, "keep")
+    for id, pin in pins.keeps(journal).items():
+        if item := views.item(journal.db, pin.subject):
+            about = (pin.time, pin.device, "keep", one_line(f"{item.kind} {item.id}: {item.title}"))
+            changes = [Change(item.id, item.kind, item.title)]
+            events.append(Event(id[:ID_LENGTH], *about, changes, id not in void))
+    return events
+
+
 def _decided(history: _Decisions) -> list[Event]:
     events = []
     for id, decision in history.made.items():
@@ -103,7 +115,7 @@ def _decided(history: _Decisions) -> list[Event]:
             summary = f"{item.kind} {item.id}: {item.title}"
         elif action == "set" and decision.value is not True:
             summary += " removed" if decision.value is None else f" = {decision.value}"
-        action = "undo" if decision.subject.startswith("run:") else action
+        action = "undo" if decision.subject.partition(":")[0] in VOIDABLE else action
         about = (decision.time, decision.device, action, one_line(summary))
         events.append(Event(id[:ID_LENGTH], *about, changes, history.stands(id)))
     return events
@@ -117,7 +129,7 @@ def undo(journal: Journal, prefix: str = "") -> Event:
     events, history = log(journal), _Decisions(journal)
     if prefix:
         found = [event for event in events if event.id.startswith(prefix[:ID_LENGTH])]
-        if not found and (last := _last_about(journal, history, prefix)):
+        if not found and (last := _last_about(journal, history, events, prefix)):
             found = [event for event in events if last.startswith(event.id)]
     else:
         ours = (e for e in events if e.stands and e.device == journal.device)
@@ -132,14 +144,22 @@ def undo(journal: Journal, prefix: str = "") -> Event:
         raise JournalError(f"{event.id} has been undone or overruled since; see `journal log`")
     if event.action == "run":
         journal.add([decisions.about(journal, "run", event.id, "undone", "forget")])
+    elif event.action == "keep":
+        id = next(id for id in pins.keeps(journal) if id.startswith(event.id))
+        journal.add([decisions.about(journal, "keep", id, "undone", "forget")])
     else:
         _undo_decision(journal, history, next(i for i in history.made if i.startswith(event.id)))
     return event
 
 
-def _last_about(journal: Journal, history: _Decisions, prefix: str) -> str | None:
+def _last_about(
+    journal: Journal, history: _Decisions, events: list[Event], prefix: str
+) -> str | None:
     kind, id = views.resolve(journal.db, prefix)
     item = views.item(journal.db, id) if kind == "item" else None
+    for kept in (event for event in events if event.action == "keep" and event.stands):
+        if item and kept.changes[0].id == item.id and kept.time > item.decided:
+            return kept.id
     heads = item.heads if item else history.heads.get(f"session:{session_id(id)}")
     return history.in_effect(heads[0]) if heads else None
 

@@ -8,7 +8,7 @@ from journal.store.items import Item
 from journal.store.journal import Journal
 from journal.store.records import Action, Decision, Finding, Status
 
-Topic = Literal["setting", "ignore", "only", "link", "device", "session", "run", "key"]
+Topic = Literal["setting", "ignore", "only", "link", "device", "session", "run", "keep", "key"]
 
 
 def about_item(

@@ -1,4 +1,4 @@
-"""The standing decisions. Apart from the other views, since these need no record type."""
+"""Standing decisions and projects. Apart from the other views, as these need no record type."""
 
 import json
 import sqlite3
@@ -14,3 +14,9 @@ def standing(db: sqlite3.Connection, topic: str) -> dict[str, Any]:
 
 def scope(db: sqlite3.Connection) -> Scope:
     return Scope(list(standing(db, "ignore")), list(standing(db, "only")), standing(db, "link"))
+
+
+def projects(db: sqlite3.Connection) -> list[str]:
+    links = scope(db)
+    rows = db.execute("SELECT project FROM sessions UNION SELECT project FROM items")
+    return sorted({links.canonical(project) for (project,) in rows if project})

@@ -15,6 +15,7 @@ from journal.projects import Scope
 from journal.store.items import Item
 from journal.store.purges import Purged
 from journal.store.records import Digest, Purge, Record, Status, Stored, Turn, kind_of
+from journal.store.standing import projects as projects
 from journal.store.standing import scope as scope
 from journal.store.standing import standing as standing
 from journal.text import one_line
@@ -177,12 +178,6 @@ def item(db: sqlite3.Connection, id: str) -> Item | None:
     query = "SELECT body FROM aliases JOIN items USING (id) WHERE alias = ?"
     row = db.execute(query, (id,)).fetchone()
     return msgspec.json.decode(row[0], type=Item) if row else None
-
-
-def projects(db: sqlite3.Connection) -> list[str]:
-    links = scope(db)
-    rows = db.execute("SELECT project FROM sessions UNION SELECT project FROM items")
-    return sorted({links.canonical(project) for (project,) in rows if project})
 
 
 def resolve(db: sqlite3.Connection, prefix: str) -> tuple[str, str]:

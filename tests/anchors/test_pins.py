@@ -179,6 +179,37 @@ def test_a_memory_kept_without_its_code_is_served_again(laptop, shop):
     assert state(laptop, shop) == "unverified"
 
 
+def test_a_keep_is_logged_and_can_be_undone_on_every_device(world):
+    laptop, desktop = world.pair()
+    shop = laptop.checkout(files=FILES)
+    remember(laptop, shop)
+    change(shop / "cart.py", "net", "subtotal")
+    commit(shop)
+    laptop.run("verify", cwd=shop)
+    assert "Check 1 memory whose code changed" in laptop.run("status", cwd=shop).out
+    laptop.run("review", cwd=shop, stdin="k")
+    assert laptop.json("status", cwd=shop)["outgrown_memories"] == 0
+    assert laptop.json("log")[0]["action"] == "keep"
+    assert "keep:" in laptop.run("undo", cwd=shop).out
+    copy = clone(desktop, shop)
+    desktop.run("sync")
+    assert state(laptop, shop) == state(desktop, copy) == "stale"
+    laptop.run("undo", laptop.json("log")[0]["id"], cwd=shop)
+    assert state(laptop, shop) == "verified"
+    laptop.run("undo", laptop.json("memories", cwd=shop)[0]["id"], cwd=shop)
+    assert state(laptop, shop) == "stale"
+
+
+def test_one_undo_takes_back_the_edit_of_a_stale_memory(laptop, shop):
+    remember(laptop, shop)
+    change(shop / "cart.py", "net", "subtotal")
+    laptop.run("review", cwd=shop, stdin="e", env={"EDITOR": "sed -i.old s/rounded/cut/"})
+    assert state(laptop, shop) == "verified"
+    laptop.run("undo", cwd=shop)
+    assert [m["text"] for m in laptop.json("memories", cwd=shop)] == [ROUNDING]
+    assert state(laptop, shop) == "stale"
+
+
 def test_review_edits_and_forgets(laptop, shop):
     laptop.run("remember", FLASK, cwd=shop)
     leave_flask(shop)
