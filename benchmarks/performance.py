@@ -16,13 +16,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "corpus"))
 
 from build import write_checkout, write_transcript
-from bulk import write_history
+from bulk import PROJECTS, write_history
 
 JOURNAL = Path(sys.executable).with_name("journal")
 REPEATS = 15
@@ -57,6 +58,12 @@ def measure(command, env, stdin="", cwd=None):
 
 def median(work, repeats=REPEATS, of="seconds"):
     return statistics.median(getattr(work(), of) for _ in range(repeats))
+
+
+def history(home, sessions, exchanges=10):
+    """Written apart, since a command's peak memory is never reported below this process's."""
+    with ProcessPoolExecutor(1) as apart:
+        return apart.submit(write_history, home, sessions, exchanges).result()
 
 
 def row(work, figure):
@@ -132,7 +139,7 @@ def stop_hook(scratch, silent):
     for label, count in (("100 KB", 9), ("6 MB", 535), ("60 MB", 5350)):
         machine = Machine(scratch / f"stop-{count}")
         machine.init()
-        (transcript,) = write_history(machine.home, 1, count)
+        (transcript,) = history(machine.home, 1, count)
         machine.journal("sync")
         machine.env |= {"JOURNAL_REMOTE": silent, "JOURNAL_TIMEOUT": "0.3"}
 
@@ -182,7 +189,7 @@ def hooks(scratch, arguments):
 def growth(scratch, arguments):
     machine = Machine(scratch / "growth")
     machine.init()
-    (transcript,) = write_history(machine.home, 1, 100)
+    (transcript,) = history(machine.home, 1, 100)
     parts = exchanges(transcript)
 
     def packed():
@@ -206,7 +213,7 @@ def scale(scratch, arguments):
 def at_size(machine, count):
     size = f"{count:,} sessions"
     machine.init()
-    transcript = write_history(machine.home, count)[-1]
+    transcript = history(machine.home, count)[-1]
     *so_far, _ = parts = exchanges(transcript)
     transcript.write_text(so_far[0])
     bare = median(lambda: measure([sys.executable, "-c", PARSE, machine.home], machine.env), 3)
@@ -219,10 +226,17 @@ def at_size(machine, count):
     row(f"First offline consolidation, {size}", f"{machine.journal('consolidate').seconds:.1f} s")
 
     question = json.loads(so_far[0].split("\n")[0])["message"]["content"].split()[:6]
-    for label, flags in (("search", ["--all"]), ("search --raw", ["--all", "--raw"])):
-        first = machine.journal("search", *question, *flags).seconds
-        again = machine.starts(lambda flags=flags: machine.journal("search", *question, *flags))
-        row(f"{label}, {size}", f"{again}; the first took {first:.1f} s")
+    checkout = machine.home / "code" / f"project{(count - 1) % PROJECTS}"
+    for flags in ([], ["--project", checkout.name], ["--all"], ["--raw"], ["--all", "--raw"]):
+
+        def search(flags=flags):
+            cost = machine.journal("search", *question, *flags, cwd=checkout)
+            assert "journal show" in cost.printed
+            return cost
+
+        first = search().seconds
+        label = " ".join(["search", *flags])
+        row(f"{label}, {size}", f"{machine.starts(search)}; the first took {first:.1f} s")
     for command in ("sync", "consolidate"):
         seconds = median(lambda command=command: machine.journal(command), 7)
         row(f"{command} with nothing to do, {size}", f"{seconds * 1000:.0f} ms")
