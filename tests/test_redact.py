@@ -145,6 +145,10 @@ src/auth/password_reset/token_store_v2.py
 sorted(rows, key=lambda row: row.id)
 the key is idempotency
 secret: name_of_the_thing
+the login is email / password
+login: src/login_form2.tsx
+the login is api/oauth2/callback
+log in as admin and open UserProfileV2Page
 it starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----
 """.splitlines()
 KEY_LINES = textwrap.wrap(base64.b64encode(_rng.randbytes(400)).decode(), 64)
@@ -166,6 +170,20 @@ def test_a_token_is_known_by_its_shape(kind, token, place):
 def test_a_password_is_known_by_its_place(place, password):
     kind = "secret" if "secret" in place else "password"
     assert redact(place.format(password)) == place.format(f"[REDACTED:{kind}]")
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "the login is admin / {} if you need it",
+        "creds for the staging box: ops@example.com/{}",
+        "log in with `root` / `{}`.",
+        "credentials are deploy:{}",
+    ],
+)
+@pytest.mark.parametrize("password", ["hunter" + "2", "Tr0ub" + "4dor&3!", made_up(20)])
+def test_a_password_is_known_after_its_account(place, password):
+    assert redact(place.format(password)) == place.format("[REDACTED:password]")
 
 
 @pytest.mark.parametrize("place", TOKEN_PLACES)

@@ -40,6 +40,12 @@ _NEARBY = (
     r"\b[?,.]?(?: {1,2}[a-z'’,?:(-]{1,11}+(?= )){0,10}"
     r" {1,2}[\"'`]?(?P<value>[\w!@#$%^&*+=-]{12,128}+)"
 )
+# "... is admin / VALUE": an account's name stands between the cue and the password.
+_AFTER_ACCOUNT = (
+    r"(?: details)?(?: (?:for|on|to|in|at)(?: [^\s:]{1,40}+){1,4}?)?"
+    r"(?:(?: is| are)?:| is| are| with| as) {1,2}[\"'`]?[\w.@+-]{2,60}+[\"'`]?(?: / |[/:])"
+    r"[\"'`]?(?P<value>[\w!@#$%^&*+=-]{6,128}+)(?!/|\.\w)"
+)
 _LATER_FLAG = r"(?:(?!&&|\|)\S{0,300}+(?<!;)(?:[ \t]|(?<=\\)\r?\n)[ \t]{0,40}+){0,30}?"
 _HEADER = rf"{_QUOTE}\]?(?: ?[:=]|,) {{0,4}}{_QUOTE}"
 _URL_USER = r"[^\s/:@\"'<>]{0,200}+"
@@ -64,6 +70,7 @@ def _parameter(rest: str) -> _Rule:
 
 # Lower-casing makes `-P3306`, the port, look the same.
 _MYSQL = [_password(rf"{_LATER_FLAG}(?<=\s)-p(?!\d{{4,5}}(?!\S)){_VALUE}")]
+_LOGIN = [_password(_AFTER_ACCOUNT, values.mixed), _password(_NEARBY, values.generated)]
 # Each rule is tried wherever its cue occurs.
 _WORD_RULES: dict[str, list[_Rule]] = {
     "pass": [
@@ -87,7 +94,11 @@ _WORD_RULES: dict[str, list[_Rule]] = {
     "secret": _named("secret", "", values.assigned_password, values.spoken_token),
     "token": _named("token", "", values.assigned_token, values.spoken_token),
     "key": _named("key", "", values.assigned_key, values.spoken_key),
-    "cred": [_Rule("secret", f"(?:ential)?s?{_ASSIGNED}", values.assigned_token)],
+    "cred": [
+        _Rule("secret", f"(?:ential)?s?{_ASSIGNED}", values.assigned_token),
+        *(rule._replace(after_cue=f"(?:ential)?s{rule.after_cue}") for rule in _LOGIN),
+    ],
+    **dict.fromkeys(("login", "log in", "sign in"), _LOGIN),
     "auth": [
         _Rule("token", _ASSIGNED, values.assigned_token),
         _Rule(

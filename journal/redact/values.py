@@ -97,6 +97,11 @@ def generated(value: str, context: Context) -> bool:
     return not is_name and random(value, context)
 
 
+def mixed(value: str, context: Context) -> bool:
+    """Letters with digits or signs, as people choose passwords."""
+    return _is(_MIXED, value) and literal(value, context)
+
+
 def credential(value: str, context: Context) -> bool:
     opaque = _is(r"[^\W_]{24,}|[\w+/]{6,}=+|(?=.*\d)(?=.*[A-Za-z])\S{8,}|\d{12,}", value)
     return (opaque and literal(value, context)) or random(value, context)
