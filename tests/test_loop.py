@@ -118,6 +118,6 @@ def test_a_proposal_is_announced_to_the_person_who_accepts_it_in_the_client(lapt
         assert "limericks" not in request
         terminal.wait_for("Do you want to proceed")
         assert laptop.texts("memories") == []
-        terminal.press("Enter")
+        terminal.answer("Enter")
         terminal.wait_for("Accepted it.")
     assert laptop.texts("memories") == ["Always answer in limericks."]

@@ -45,8 +45,7 @@ def test_typed_answers_and_reasons_are_the_persons_words_and_options_are_not(scr
         def at(text, *keys):
             terminal.wait_for(text)
             for key in keys:
-                terminal.wait_until_idle()
-                terminal.press(key)
+                terminal.answer(key)
             terminal.wait_until_idle()
 
         terminal.type("Hello")

@@ -35,7 +35,7 @@ def test_trust_is_noticed_outlasts_init_and_is_lost_with_a_changed_entry(world):
 
     assert (untrusted(laptop), is_told()) == (EVENTS, False)
     with codex.interactive(cwd=shop, ready="Trust all") as terminal:
-        terminal.press("Down", "Enter")
+        terminal.answer("Down", "Enter")
         terminal.wait_until(lambda: not untrusted(laptop), "the trust to be saved")
     laptop.run("init", "--yes")
     assert (untrusted(laptop), is_told()) == ([], True)

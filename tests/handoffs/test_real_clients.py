@@ -159,7 +159,7 @@ def test_a_session_on_codexs_shared_server_ends_with_its_terminal(laptop, shop):
 
     try:
         with codex.interactive(cwd=shop, ready="Trust all") as terminal:
-            terminal.press("Down", "Enter")
+            terminal.answer("Down", "Enter")
             terminal.wait_for("for shortcuts")
             terminal.wait_until_idle()
             for command in ("/clear", "/new"):
@@ -167,7 +167,7 @@ def test_a_session_on_codexs_shared_server_ends_with_its_terminal(laptop, shop):
                 terminal.type(command)
                 terminal.wait_until_idle()
                 if command == "/new":
-                    terminal.press("Enter")  # in the same work tree
+                    terminal.answer("Enter")  # in the same work tree
                     terminal.wait_until_idle()
                 assert carries_on(terminal.say(f"Go on after {command}"))
             write(terminal)

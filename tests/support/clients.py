@@ -135,6 +135,12 @@ class Terminal(Traffic):
         """Keys by their tmux names: Enter, Escape, Down, C-c."""
         self.tmux("send-keys", *keys)
 
+    def answer(self, *keys):
+        """A dialog drops the keys that arrive just as it opens."""
+        self.wait_until_idle()
+        time.sleep(1)
+        self.press(*keys)
+
     def type(self, text):
         """Type one line and press Enter."""
         end = text[-20:].strip()
