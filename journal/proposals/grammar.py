@@ -76,7 +76,8 @@ _LEAD_IN = _set("""
 _WORD = re.compile(r"[^\s,()\"“”]+|[,(]")
 _CODE_SPAN = re.compile(r"`[^`\n]+`")
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[ \t]+|\n|(?<=[。！？])"
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)"
+    r"[ \t]+|\n|(?<=[。！？])"
 )
 
 

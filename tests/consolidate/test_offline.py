@@ -47,6 +47,22 @@ FACTS = {
     "Make a note: the audit is next week": "The audit is next week. (Said on 2026-03-02.)",
     "remember that from now on the port is 81": "The port is 81.",
     "fix it (remember that ids are strings)": "Ids are strings.",
+    "Remember for this project: the minimum Go is 1.22": "The minimum Go is 1.22.",
+    "Never forget that the export is fixed-width.": "The export is fixed-width.",
+    "remeber that the linter needs Node 20": "The linter needs Node 20.",
+    "the bucket is versioned remember that for next time": "The bucket is versioned.",
+    "I read right to left, keep that in mind in all my projects": "The user reads right to left.",
+    "Our board is OPS. Save that to memory so I don't repeat it.": "Our board is OPS.",
+    "remember this because I won't: the fax line is shared": "The fax line is shared.",
+    "The cron box has no swap. Hang on to that for next time.": "The cron box has no swap.",
+    "Store this for later sessions: the mirror is in Oslo": "The mirror is in Oslo.",
+    "The worker, and remember this, talks only to Redis.": "The worker talks only to Redis.",
+    "logs are pruned after a week, worth noting down somewhere": "Logs are pruned after a week.",
+    "for the record, and do save this, the font is licensed": "The font is licensed.",
+    "Remember that Dr. Okoro signs releases.": "Dr. Okoro signs releases.",
+    "remember that because of the proxy, uploads stop at 1 MB": (
+        "Because of the proxy, uploads stop at 1 MB."
+    ),
 }
 RULES = {
     "From now on, use pnpm.": "Use pnpm.",
@@ -56,12 +72,18 @@ RULES = {
     "fix the test, and never mock the clock": "Never mock the clock.",
     "keep lines short in any repo": "Keep lines short in any repo.",
     "Stop apologising.": "Stop apologising.",
-    "Sign the tags. Whatever repo it is.": "Sign the tags (whatever repo).",
+    "Sign the tags. Whatever repo it is.": "Sign the tags (whatever repo it is).",
     "remember: use tabs in makefiles": "Use tabs in makefiles.",
     "remember to always sign tags": "Always sign tags.",
     "don't touch the lockfile by hand again": "Don't touch the lockfile by hand again.",
     "whenever you add a route, update the spec": "Whenever you add a route, update the spec.",
     "You edited the dump. Never do that again!": "You edited the dump. Never do that again.",
+    "Never use floats in this project.": "Never use floats in this project.",
+    "Could you pin every action from now on?": "Pin every action from now on.",
+    "Moving forward, sign each commit.": "Sign each commit.",
+    "For all future queries, use CTEs.": "For all future queries, use CTEs.",
+    "Always run clippy, not just for this task.": "Always run clippy, not just for this task.",
+    "Never push to main. That's a hard rule.": "Never push to main (that's a hard rule).",
 }
 NOTHING = [
     "remember when the build took an hour?",
@@ -100,6 +122,14 @@ NOTHING = [
     "never use the cache in this function",
     "always forget which flag it is",
     "that is slow in any project",
+    "is it true you should never use floats",
+    "why do you always add comments, never tests",
+    "can you remember my port?",
+    "I can never remember that",
+    "The list is small. Just store it in memory.",
+    "The first draft was better, keep that.",
+    "Don't forget the bracket on line 7.",
+    "from now on it should pass, I think",
     "= Remember that staging is shared. Always ask first.",
 ]
 
@@ -128,6 +158,7 @@ def test_what_only_sounds_lasting_gives_nothing(said):
         ("from now on keep answers short", "person"),
         ("remember that I maintain the parser in this repo", "project"),
         ("never commit to main", "project"),
+        ("Never rebase. Not in any project.", "person"),
     ],
 )
 def test_what_concerns_the_person_holds_in_every_project(said, about):

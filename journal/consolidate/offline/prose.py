@@ -20,7 +20,7 @@ _HANDOVER = re.compile(
 _LONG_QUOTATION = re.compile(r"[\"“][^\"“”]{0,2000}[\"”]")
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 _SMALL_TALK = re.compile(
-    r"(?:(?:ok(?:ay)?|oh|ah|also|and|but|so|btw|hey|hi|hello|well|yes|yeah|yep|right|great|good"
+    r"(?:(?:ok(?:ay)?|oh|ah|also|and|but|so|btw|fyi|hey|hi|hello|well|yes|yeah|yep|right|great|good"
     r"|nice"
     r"|cool|perfect|thanks|thank you|ugh|hmm+|please|pls|just|actually|wait(?=[,.!])|anyway"
     r"|by the way"
