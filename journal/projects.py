@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from journal import files, git
+from journal.errors import JournalError
 from journal.home import Home
 from journal.locks import lock
 from journal.redact import redact
@@ -166,12 +167,19 @@ class Checkouts:
 
 def normalise_glob(glob: str) -> str:
     """A glob as it is stored: paths under `~`, remotes as identities."""
-    glob = glob.strip()
+    if not (glob := glob.strip()):
+        raise JournalError("a project's name cannot be empty; give a name, a folder or a glob")
     if glob in (".", "..") or glob.startswith(("./", "../")) or os.path.isabs(glob):
         return portable(os.path.realpath(glob))
     if glob.startswith("~"):
         return portable(os.path.realpath(os.path.expanduser(glob)))
     return normalise_remote(glob) if ":" in glob else glob.rstrip("/")
+
+
+def holds_home(path: str) -> bool:
+    """Such a folder holds every project, so acting on it is almost always a slip."""
+    folder, home = (Path(os.path.expanduser(name)) for name in (path, "~"))
+    return folder.is_absolute() and home.resolve().is_relative_to(folder.resolve())
 
 
 def matches(glob: str, names: Iterable[str]) -> bool:

@@ -8,7 +8,7 @@ import click
 from journal.cli import common, purging
 from journal.cli.output import dim, emit, json_option, say, table
 from journal.errors import JournalError
-from journal.projects import Checkouts, matches, normalise_glob
+from journal.projects import Checkouts, holds_home, matches, normalise_glob
 from journal.store import activity, decisions, forgetting, views
 from journal.store.journal import Journal
 from journal.store.purges import project_id
@@ -83,25 +83,38 @@ def _glob_for(journal: Journal, name: str) -> str:
     return normalise_glob(name)
 
 
-@project_command.command("ignore")
-@click.argument("name", default=".")
-@click.option("--purge", is_flag=True, help="Also erase what is stored of it, for good.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before purging.")
-def ignore(name: str, purge: bool, yes: bool) -> None:
-    """Stop capturing a project: a name, a folder or a glob; by default the one here."""
-    journal = common.open_to_decide()
-    glob, scope = _glob_for(journal, name), views.scope(journal.db)
+def _covered(journal: Journal, glob: str) -> set[str]:
+    """The stored projects that a glob names, or whose folders it does."""
+    scope = views.scope(journal.db)
     places = {(s.project, s.path) for s in views.sessions(journal.db)}
     places |= {(project, "") for project in views.projects(journal.db)}
     places |= {(r.project, r.path) for _, r in activity.current(journal.db) if r.project}
-    stored = {p for p, path in places if matches(glob, [*scope.identities(p), path])}
+    return {p for p, path in places if matches(glob, [*scope.identities(p), path])}
+
+
+@project_command.command("ignore")
+@click.argument("name", default=".")
+@click.option("--purge", is_flag=True, help="Also erase what is stored of it, for good.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal before purging.")
+def ignore(name: str, purge: bool, yes: bool) -> None:
+    """Stop capturing a project: a name, a folder or a glob; by default the one here."""
+    journal = common.open_to_decide()
+    glob = _glob_for(journal, name)
+    stored = _covered(journal, glob)
+    others = sorted(stored.difference(views.scope(journal.db).identities(glob)))
+    if holds_home(glob) or (others and glob in stored):
+        raise JournalError(
+            f"{glob} also holds {', '.join(others) or 'other projects'}; name one of them, "
+            f"or give '{glob.rstrip('/')}/*' for all"
+        )
     plan = forgetting.Plan()
     if purge:
         for project in stored:
             plan.add_project(journal, project)
         purging.confirm(journal, plan, yes)
     decisions.set_values(journal, "ignore", dict.fromkeys([glob, *stored], True))
-    say(f"Ignoring {glob} on every machine.")
+    covering = f": {', '.join(others)}" if others else "."
+    say(f"Ignoring {glob} on every machine{covering}")
     if purge:
         return purging.purge(journal, plan)
     if stored:
@@ -121,7 +134,8 @@ def unignore(name: str) -> None:
         glob,
         *(n for c in Checkouts(journal.home).present() if c.project == glob for n in c.names),
     ]
-    lifted = [g for g in scope.ignore if g in names or matches(glob, [g])]
+    inside = _covered(journal, glob)  # `ignore` named these too, for machines with other paths
+    lifted = [g for g in scope.ignore if g in names or g in inside or matches(glob, [g])]
     decisions.set_values(journal, "ignore", dict.fromkeys(lifted))
     if wider := [g for g in scope.ignore if g not in lifted and matches(g, names)]:
         raise JournalError(f"{glob} is still covered by {wider[0]!r}; unignore that glob")

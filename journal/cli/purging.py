@@ -26,15 +26,19 @@ def _visible(journal: Journal) -> list[Item]:
 
 
 def confirm(journal: Journal, plan: Plan, yes: bool) -> None:
+    reworded = {item.id for item, _ in plan.decided_in_purged_words(journal)}
     lost = [
         item
         for item in _visible(journal)
         if item.id in plan.items
+        or item.id in reworded
         or item.project in plan.projects
         or (item.evidence and all(evidence.turn in plan.turns for evidence in item.evidence))
     ]
     sessions = counted(len(plan.sessions_affected(journal)), "session")
     what = f"{counted(len(plan.turns), 'turn')} of {sessions}, and all that rests on them"
+    if plan.projects:
+        what = f"{', '.join(sorted(plan.projects))}: {what}"
     question = f"This erases from every machine {what}{':' if lost else '.'}{_named(lost)}"
     confirm_for_good(f"{question}\nIt cannot be undone. Go on?", yes)
 
@@ -42,9 +46,11 @@ def confirm(journal: Journal, plan: Plan, yes: bool) -> None:
 def purge(journal: Journal, plan: Plan) -> None:
     before = _visible(journal)
     plan.carry_out(journal)
-    lost = [item for item in before if not views.item(journal.db, item.id)]
+    left = {(item.id, item.status) for item in _visible(journal)}
+    lost = [item for item in before if (item.id, item.status) not in left]
     failure = passes.full_pass(journal).failure
-    say(f"Purged {counted(len(plan.turns), 'turn')}{', and:' if lost else '.'}{_named(lost)}")
+    turns = f" {counted(len(plan.turns), 'turn')}{', and' * bool(lost)}" * bool(plan.turns)
+    say(f"Purged{turns}{':' if lost else '.'}{_named(lost)}")
     if failure:
         raise JournalError(f"the purge ends with the next sync that works: {failure}")
     if journal.setting("remote"):

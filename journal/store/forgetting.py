@@ -1,6 +1,7 @@
 """Working out what a purge has to name, and the retention period."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -11,8 +12,16 @@ from journal.store import views
 from journal.store.items import Item, statement
 from journal.store.journal import Journal
 from journal.store.purges import project_id, session_id, title_id
-from journal.store.records import READ_BY_MODEL, READ_OFFLINE, Decision, Piece, Purge
-from journal.text import folded
+from journal.store.records import (
+    READ_BY_MODEL,
+    READ_OFFLINE,
+    Decision,
+    Finding,
+    Piece,
+    Purge,
+    Result,
+)
+from journal.text import folded, likeness
 
 SHORTEST_ECHO = 20
 IDS_A_RECORD = 100_000
@@ -88,6 +97,35 @@ class Plan:
                 if any(map(folded(text).__contains__, echoes)):
                     found.add(id)
 
+    def decided_in_purged_words(self, journal: Journal) -> list[tuple[Item, str]]:
+        """Items that other sessions support too, each with a decision that has to go.
+
+        A decision holds the text that the person saw, which one of the sessions supplied.
+        """
+        wordings: dict[str, list[tuple[str, bool]]] = defaultdict(list)
+        for _, result in views.records(journal.db, Result):
+            borrows = not self.turns.isdisjoint(result.borrows)
+            for finding in result.findings:
+                wordings[finding.id].append((_words(finding), borrows or self._quoted_by(finding)))
+        found = []
+        for item in views.items(journal.db):
+            ids = {item.id, *item.aliases}
+            read = [wording for id in ids for wording in wordings[id]]
+            if not item.decided or not any(purged for _, purged in read):
+                continue
+            made = [d for id in ids for d in views.records(journal.db, Decision, subject=id)]
+            if any(decision.action == "remember" for _, decision in made):
+                continue  # the person's own words
+            for id, decision in made:
+                seen = _words(decision.item) if decision.item else ""
+                source, purged = max(read, key=lambda w: (likeness(seen, w[0]), not w[1]))
+                if decision.item and purged and (seen == source or self._quoted_by(decision.item)):
+                    found.append((item, id))
+        return found
+
+    def _quoted_by(self, finding: Finding) -> bool:
+        return any(evidence.turn in self.turns for evidence in finding.evidence)
+
     def sessions_affected(self, journal: Journal) -> set[str]:
         """A fork shares its parent's turns, and loses them too."""
         query = "SELECT session FROM turns WHERE id IN (SELECT value FROM json_each(?))"
@@ -96,6 +134,10 @@ class Plan:
     def carry_out(self, journal: Journal) -> None:
         """The next sync finishes it: on the remote, and in this device's packs and cache."""
         ids = {*map(session_id, self.sessions), *map(project_id, self.projects)}
+        for item, decision in self.decided_in_purged_words(journal):
+            # Without its decision, what was turned down would come back.
+            turned_down = item.status in ("skipped", "forgotten")
+            ids.update([item.id, *item.aliases] if turned_down else [decision])
         for session in self.sessions_affected(journal) - self.sessions:
             ids.add(title_id(session))
             # An imported account that gave way to the transcript is stored but cannot be searched.
@@ -125,6 +167,10 @@ def expire_old_turns(journal: Journal) -> int:
     chunks = _chunks({id for id, _ in rows})
     journal.add(Purge(time=clock.stamp(), expired=chunk) for chunk in chunks)
     return len(rows)
+
+
+def _words(finding: Finding) -> str:
+    return f"{finding.title} {finding.description} {finding.text}"
 
 
 def _chunks(ids: set[str]) -> list[list[str]]:

@@ -244,3 +244,50 @@ def test_devices_agree_when_a_purge_and_retention_cross(world):
     purge_memory(desktop, transcript)
     assert_erased(world)
     assert views_of(laptop) == views_of(desktop)
+
+
+@pytest.mark.parametrize("decision", ["accept", "skip"])
+def test_a_decision_in_a_purged_sessions_words_goes_though_another_supports_it(world, decision):
+    laptop, _ = world.pair()
+    shop, sessions = laptop.checkout(), []
+    for day, name in (("2026-03-02", "orders"), ("2026-03-04", "zanzibar")):
+        session = laptop.session(shop, f"restore the {name} dump here", at=f"{day}T09:00:00Z")
+        for command in (f"pg_dump {name}", "createdb scratch", f"pg_restore -d scratch {name}"):
+            session.command(command)
+        sessions.append(session)
+    laptop.run("consolidate")
+    (skill,) = laptop.json("proposals")
+    (word,) = (name for name in ("orders", "zanzibar") if name in skill["text"])
+    laptop.run(decision, skill["id"])
+    said = laptop.run("forget", "--purge", sessions[word == "zanzibar"].session).out
+    assert (skill["id"] in said) == (decision == "accept")
+    assert_erased(world, f"the {word} dump")
+    assert_erased(world, f"pg_dump {word}")
+    assert laptop.json("skills", "--all") == laptop.json("proposals") == []
+
+
+def test_a_rule_that_another_session_said_in_the_same_words_stays_accepted(laptop, shop):
+    first = laptop.session(shop, "Never edit the schema.")
+    laptop.session(shop, "Never edit the schema.")
+    laptop.run("consolidate")
+    laptop.run("accept", laptop.json("proposals")[0]["id"])
+    laptop.run("forget", "--purge", first.session)
+    assert laptop.texts("memories") == ["Never edit the schema."]
+
+
+@pytest.mark.parametrize("name", [[], ["~"], ["/"], [""]])
+def test_the_home_folder_is_not_taken_for_one_project(laptop, shop, name):
+    session = laptop.session(shop, "Hello.")
+    laptop.run("sync")
+    laptop.run("remember", "The printer is upstairs.", cwd=laptop.home)
+    laptop.fails("project", "ignore", "--purge", "--yes", *name, cwd=laptop.home)
+    assert laptop.turns(session)
+    assert not any(project["ignored"] for project in laptop.json("project", "list"))
+
+
+def test_ignoring_a_folder_names_its_projects_and_unignore_lifts_them_all(laptop, shop):
+    laptop.session(shop, "Hello.")
+    laptop.run("sync")
+    assert "acme/shop" in laptop.run("project", "ignore", "~/code").out
+    laptop.run("project", "unignore", "~/code")
+    assert [project["ignored"] for project in laptop.json("project", "list")] == [False]
