@@ -218,6 +218,21 @@ class _Start:
         self.text = f"{self.text}\n\n{added}" if self.text else added
 
 
+class _Preview(_Start):
+    def pass_on(self) -> None:
+        self._deliver(self._waiting(), "")
+
+    def _claim(self, session: str, subject: str) -> bool:
+        return True
+
+
+def preview(home: str, root: str, text: str) -> str:
+    """The text with what a new session of Claude Code would be handed. Nothing is used up."""
+    start = _Preview(home, {"transcript_path": "new.jsonl"}, root, text, 0)
+    start.pass_on()
+    return start.text
+
+
 def claim_path(home: str, session: str, subject: str) -> str:
     return f"{home}/claims/{session}.{subject}"
 

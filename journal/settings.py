@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -24,6 +25,13 @@ def _number(text: str) -> float:
     if not 0 <= value < math.inf:
         raise ValueError("a number, 0 or more")
     return int(value) if value.is_integer() else value
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if value := _number(text):
+            return value
+    raise ValueError("a number of seconds above 0")
 
 
 def _switch(text: str) -> bool:
@@ -53,7 +61,7 @@ def _device(text: str) -> str:
     name = unicodedata.normalize("NFC", text)
     letters = "".join(sign for sign in name if not unicodedata.category(sign).startswith("M"))
     if len(name) > 64 or not re.fullmatch(r"\w[\w .'-]*", letters):
-        raise ValueError("a short name of letters, digits, dots and hyphens")
+        raise ValueError("a short name of letters, digits, spaces, dots and hyphens")
     return name
 
 
@@ -102,7 +110,7 @@ SETTINGS = {
         0, _number, "Days to keep turns that are consolidated. 0: for ever.", shared=True
     ),
     "fresh_seconds": Setting(120, _number, "A session waits for a sync if the last is older."),
-    "timeout": Setting(30, _number, "Seconds of silence after which the remote is given up."),
+    "timeout": Setting(30, _seconds, "Seconds of silence after which the remote is given up."),
     "capture_since": Setting("", _time, "Transcripts last changed before this are not swept up."),
     "handoff_pointer": Setting(
         False, _switch, "Deliver a handoff as its standing instructions and a pointer, always."

@@ -17,7 +17,7 @@ from journal.cli.output import dim, emit, identifier, json_option, say, table, w
 from journal.consolidate import documents, recheck, run
 from journal.consolidate.seed import Seeding
 from journal.errors import JournalError
-from journal.projects import Checkout, Checkouts, portable, work_tree
+from journal.projects import Checkout, Checkouts, holds_home, portable, work_tree
 from journal.store import views
 from journal.store.items import statement
 from journal.store.journal import Journal
@@ -172,6 +172,8 @@ def _tree_of(journal: Journal, path: Path, current: Checkout) -> Tree | None:
 def _documentation(checkout: Checkout) -> list[documents.Document]:
     if not checkout.root:
         raise JournalError(f"{checkout.project} has no checkout here; run this in one")
+    if holds_home(checkout.root):
+        raise JournalError("this folder is no project; run this in one, or name the files to read")
     found = documents.of_project(Tree(checkout))
     if not found:
         raise JournalError(f"no documentation was found in {checkout.root}; name the files to read")

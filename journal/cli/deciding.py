@@ -1,5 +1,6 @@
 """proposals, accept, skip, edit, log and undo."""
 
+import os
 import sys
 from dataclasses import asdict
 from datetime import timedelta
@@ -37,7 +38,11 @@ def proposals_command(everywhere: bool, project: str | None, as_json: bool) -> N
 
 def accept(journal: Journal, item: Item) -> None:
     changed = queue.accept(journal, item)
-    say("Accepted", identifier(item.id), one_line(item.title))
+    say(
+        "Already in force:" if item.status == "active" else "Accepted",
+        identifier(item.id),
+        one_line(item.title),
+    )
     if changed:
         say(f"Changed {changed}. Commit it when you are ready.")
 
@@ -90,7 +95,12 @@ def skip_command(ids: tuple[str, ...], older_than: int | None) -> None:
 
 
 def edit_in_editor(journal: Journal, item: Item) -> Item:
-    text = click.edit(wording.to_file(item), extension=".md", require_save=False)
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise JournalError("there is no terminal for an editor; give the new text with --file")
+    try:
+        text = click.edit(wording.to_file(item), extension=".md", require_save=False)
+    except click.ClickException as error:
+        raise JournalError(f"{error.message}; check $EDITOR, or use --file") from None
     if text is None or text == wording.to_file(item):
         say("Nothing was changed.")
         return item
@@ -159,6 +169,8 @@ def log_command(everything: bool, as_json: bool) -> None:
 @click.argument("id", required=False)
 def undo_command(id: str | None) -> None:
     """Take back a decision or a run; by default this machine's last."""
+    if id == "":  # a script's empty variable must not undo something else
+        raise JournalError("the id is empty; give one from `journal log`")
     journal = common.open_to_decide()
     event = history.undo(journal, id or "")
     say("Undid", identifier(event.id), f"{event.action}:", event.summary)

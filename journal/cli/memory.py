@@ -2,7 +2,7 @@
 
 import click
 
-from journal import passes, whereabouts
+from journal import hook_handoffs, passes, whereabouts
 from journal.cli import common, deciding, items, purging
 from journal.cli.output import (
     bold,
@@ -85,11 +85,12 @@ def context_command(project: str | None, as_json: bool) -> None:
     name = whereabouts.project_of(journal, checkout)
     items.checked(journal)
     told = spread.context_for(journal, checkout)
+    text = hook_handoffs.preview(str(journal.home.root), checkout.root, told.text)
     if as_json:
-        sizes = {"tokens": tokens(told.text), "left_out": told.left_out}
-        emit({"project": name, "text": told.text, "memories": told.shown, **sizes})
-    elif told.text:
-        say(told.text)
+        sizes = {"tokens": tokens(text), "left_out": told.left_out}
+        emit({"project": name, "text": text, "memories": told.shown, **sizes})
+    elif text:
+        say(text)
     else:
         click.echo("A session here would be told nothing yet.", err=True)
 
@@ -116,6 +117,8 @@ def remember_command(
     """Add a memory. One that directs the assistant becomes a proposal."""
     from journal.anchors import pins
 
+    if everywhere and project:
+        raise click.UsageError("give --global or --project, not both")
     journal = common.open_to_decide()
     left_out = views.scope(journal.db).leaves_out(*whereabouts.here(journal).names)
     if left_out and (in_agent() or not (project or everywhere)):
@@ -148,7 +151,7 @@ def remember_command(
 @click.command("forget")
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--purge", is_flag=True, help="Also erase it, and what came of it, everywhere.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before purging.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal before purging.")
 def forget_command(ids: tuple[str, ...], purge: bool, yes: bool) -> None:
     """Retire memories, rules, skills or sessions."""
     journal = common.open_to_decide()

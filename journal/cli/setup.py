@@ -1,6 +1,7 @@
 """init and join."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +46,8 @@ class Options:
         for name, value in (("device", self.device), ("model", self.model)):
             if value is not None:
                 settings.parse(name, value, f"--{name}")
+        for glob in self.ignore:
+            normalise_glob(glob)
         for glob in self.only:
             folder = Path(os.path.expanduser(normalise_glob(glob)))
             if folder.is_absolute() and (root := work_tree(folder)) not in (
@@ -258,6 +261,7 @@ def _next_steps(journal: Journal) -> None:
     if pending := len(queue.pending(journal)):
         say(f"\n{counted(pending, 'proposal')} for you to decide: `journal review`.")
     remote = shown(journal.setting("remote"))
+    remote = remote and shlex.quote(remote)
     alone = len(views.standing(journal.db, "device")) < 2
     say(bold(f"\nTo add {'a second' if alone else 'another'} machine:"))
     if not remote:

@@ -151,4 +151,5 @@ def digests_command(day: str | None, everywhere: bool, project: str | None, as_j
         say()
     if len(shown) < len(found):
         say(dim(f"{len(found) - len(shown)} earlier: `journal digests --all`, or name a day."))
-    return None if found else say("No digest yet. `journal consolidate` writes them.")
+    which = f"for {day_of(day)}" if day else "yet"
+    return None if found else say(f"No digest {which}. `journal consolidate` writes them.")

@@ -124,7 +124,7 @@ def _described(source: Json) -> tuple[str, str]:
 @source_command.command("remove")
 @click.argument("name")
 @click.option("--purge", is_flag=True, help="Also erase its rows from every machine, for good.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask before purging.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask on a terminal before purging.")
 def remove(name: str, purge: bool, yes: bool) -> None:
     """Stop pulling a source on this machine."""
     journal = common.open_to_decide()

@@ -75,16 +75,20 @@ def timeline_command(as_json: bool, **given: Any) -> None:
     "--days", type=click.IntRange(1, 3650), default=brief.DAYS, metavar="N", help="Days to cover."
 )
 @click.option(
-    "--limit", type=click.IntRange(2), default=brief.LINES, metavar="N", help="Lines at most."
+    "--limit",
+    type=click.IntRange(2),
+    metavar="N",
+    help=f"Lines at most: {brief.LINES}, or all with --json.",
 )
 @common.project_options
 @json_option
 def brief_command(
-    days: int, limit: int, everywhere: bool, project: str | None, as_json: bool
+    days: int, limit: int | None, everywhere: bool, project: str | None, as_json: bool
 ) -> None:
     """Recap the last days across machines, and what is coming up."""
     journal = Journal.open()
     project = common.chosen_project(journal, everywhere, project)
+    limit = limit or (None if as_json else brief.LINES)
     lines = brief.brief(journal.db, project, days=days, limit=limit)
     if as_json:
         return emit([asdict(line) for line in lines])

@@ -40,7 +40,7 @@ class Line:
 
 
 def brief(
-    db: sqlite3.Connection, project: str | None, *, days: int = DAYS, limit: int = LINES
+    db: sqlite3.Connection, project: str | None, *, days: int = DAYS, limit: int | None = LINES
 ) -> list[Line]:
     """At most `limit` lines: the next events, and then what happened, newest first."""
     now = clock.stamp()
@@ -48,9 +48,11 @@ def brief(
     entries = timeline(db, Filters(project, span=span))
     coming = [[entry] for entry in entries if entry.kind == "activity" and entry.time > now]
     past = _grouped([entry for entry in entries if entry.kind == "session" or entry.time <= now])
-    shown = coming[: min(UPCOMING_LINES, limit // 2) if past else limit] + past
-    complete = len(shown) == len(coming) + len(past) <= limit
-    shown = shown if complete else shown[: limit - 1]
+    shown, complete = coming + past, True
+    if limit:
+        shown = coming[: min(UPCOMING_LINES, limit // 2) if past else limit] + past
+        complete = len(shown) == len(coming) + len(past) <= limit
+        shown = shown if complete else shown[: limit - 1]
     withheld, first_day = Withheld(db), clock.local_day(span.start)
     scope = f"--project {shlex.quote(project)}" if project else "--all"
     lines = [_line(db, withheld, group, now, scope) for group in shown]

@@ -19,7 +19,8 @@ def devices(journal: Journal) -> list[Device]:
     states = views.standing(journal.db, "device")
     rows = journal.db.execute(
         """SELECT device, max(time), (SELECT count(*) FROM sessions s WHERE s.device = r.device)
-           FROM records r WHERE kind IN ('piece', 'decision', 'spend') GROUP BY device"""
+           FROM records r WHERE kind IN ('piece', 'decision', 'spend') AND device != ''
+           GROUP BY device"""
     )
     return [
         Device(name, seen, sessions, states.get(name) == "retired", name == journal.device)

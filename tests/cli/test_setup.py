@@ -180,3 +180,25 @@ def test_an_argument_survives_a_locale_that_is_not_utf8(laptop):
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     laptop.spawn("remember", "--global", "The café opens at nine.", env=env).communicate()
     assert laptop.texts("memories") == ["The café opens at nine."]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["undo", ""], "empty"),
+        (["init", "--yes", "--ignore", ""], "empty"),
+        (["seed"], "no project"),
+        (["config", "timeout", "0"], "above 0"),
+        (["remember", "Ana owns billing.", "--global", "--project", "shop"], "not both"),
+    ],
+)
+def test_a_slip_is_refused_and_changes_nothing(laptop, arguments, cause):
+    laptop.run("remember", "--global", "The printer is upstairs.")
+    before = laptop.json("log")
+    assert cause in laptop.fails(*arguments, cwd=laptop.home)
+    assert laptop.json("log") == before
+
+
+def test_edit_with_no_terminal_and_no_editor_does_not_wait(laptop):
+    id = laptop.json("remember", "--global", "The printer is upstairs.")["id"]
+    assert "--file" in laptop.fails("edit", id)

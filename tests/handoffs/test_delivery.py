@@ -46,6 +46,14 @@ def test_only_the_next_new_session_in_the_project_gets_it(window, laptop, shop, 
     assert not window(laptop, shop).carried
 
 
+def test_context_shows_a_waiting_handoff_without_using_it_up(window, laptop, shop):
+    left_behind(window, laptop, shop)
+    laptop.settle()
+    text = laptop.json("context", cwd=shop)["text"]
+    assert NOTES in text
+    assert window(laptop, shop).told == text
+
+
 def test_of_sessions_that_start_at_once_one_gets_it(window, laptop, shop):
     left_behind(window, laptop, shop)
     with ThreadPoolExecutor(6) as pool:

@@ -55,6 +55,7 @@ def test_the_brief_is_capped_repeatable_and_each_line_ends_in_a_command_that_run
         program, *arguments = shlex.split(line.rpartition("→")[2])
         assert program == "journal" and "Nothing" not in laptop.run(*arguments).out
     assert [line["kind"] for line in laptop.json("brief", "--limit", 2, cwd=shop)][1:] == ["more"]
+    assert len(laptop.json("brief", cwd=shop)) == 26
 
 
 def test_a_new_session_is_told_of_recent_ones_in_its_project_and_of_no_prompt(laptop, shop):

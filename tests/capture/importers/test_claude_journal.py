@@ -50,6 +50,7 @@ def test_an_encrypted_repository_imports_whole_and_a_repeat_changes_nothing(lapt
     assert (report["imported"], report["skipped"]) == (WHOLE, [])
     assert sum(report["secrets"].values()) == 1
     assert "still holds" in report["warnings"][0]
+    assert all(device["name"] for device in laptop.json("device", "list"))
     assert TOKEN.encode() not in laptop.stored_bytes() + json.dumps(report).encode()
     commit = commit_of(laptop)
     key.write_bytes(base64.encodebytes(key.read_bytes()).decode().encode("utf-16"))
