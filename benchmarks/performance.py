@@ -56,8 +56,8 @@ def measure(command, env, stdin="", cwd=None):
         )
 
 
-def median(work, repeats=REPEATS, of="seconds"):
-    return statistics.median(getattr(work(), of) for _ in range(repeats))
+def median(work, repeats):
+    return statistics.median(work().seconds for _ in range(repeats))
 
 
 def history(home, sessions, exchanges=10):
@@ -238,15 +238,19 @@ def at_size(machine, count):
         label = " ".join(["search", *flags])
         row(f"{label}, {size}", f"{machine.starts(search)}; the first took {first:.1f} s")
     for command in ("sync", "consolidate"):
-        seconds = median(lambda command=command: machine.journal(command), 7)
-        row(f"{command} with nothing to do, {size}", f"{seconds * 1000:.0f} ms")
+        figure = machine.starts(lambda command=command: machine.journal(command))
+        row(f"{command} with nothing to do, {size}", figure)
     passes = []
-    for part in parts[1:]:
+
+    def one_turn():
         with transcript.open("a") as file:
-            file.write(part)
+            file.write(parts[len(passes) + 1])
         passes.append(machine.worker_pass(transcript, machine.home))
-    seconds, cpu = (statistics.median(getattr(c, of) for c in passes) for of in ("seconds", "cpu"))
-    row(f"Worker pass for one turn, {size}", f"{seconds * 1000:.0f} ms, {cpu * 1000:.0f} ms of CPU")
+        return passes[-1]
+
+    figure = machine.starts(one_turn, len(parts) - 1)
+    cpu = statistics.median(cost.cpu for cost in passes)
+    row(f"Worker pass for one turn, {size}", f"{figure}, {cpu * 1000:.0f} ms of CPU")
 
     other = Machine(machine.home.with_name(f"joined-{count}"))
     other.env["JOURNAL_KEY"] = machine.journal("key").printed.strip()
