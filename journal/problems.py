@@ -46,6 +46,8 @@ def describe(home: Home, error: Exception) -> str:
     """One line for the person; where the fault may be ours, its place goes to the log."""
     if isinstance(error, JournalError):
         return one_line(str(error))
+    if isinstance(error, FileNotFoundError) and not error.filename and _folder_is_gone():
+        return "the current folder has been deleted; change to another"
     _log(home, error)
     if isinstance(error, OSError) and error.errno == errno.EROFS:
         return one_line(f"{error.filename} is read-only; in a sandbox, run this outside it")
@@ -70,6 +72,14 @@ def watched(home: Home, name: str, *, grace: float = 0) -> Iterator[None]:
         report(home, name, f"{name} failed: {describe(home, error)}", grace=grace)
     else:
         clear(home, name)
+
+
+def _folder_is_gone() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return True
+    return False
 
 
 def _log(home: Home, error: Exception) -> None:

@@ -9,19 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from journal.errors import JournalError
     from journal.projects import Checkout
-from journal.store.journal import Journal
+    from journal.store.journal import Journal
 
 
 def here(journal: Journal) -> Checkout:
     from journal.projects import Checkouts
 
-    try:
-        folder = Path.cwd()
-    except FileNotFoundError:
-        raise JournalError("the current folder has been deleted; change to another") from None
-    return Checkouts(journal.home).locate(folder)
+    return Checkouts(journal.home).locate(Path.cwd())
 
 
 def project_of(journal: Journal, checkout: Checkout) -> str:

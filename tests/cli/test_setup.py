@@ -2,6 +2,8 @@ import json
 import os
 import pty
 import re
+import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -202,3 +204,18 @@ def test_a_slip_is_refused_and_changes_nothing(laptop, arguments, cause):
 def test_edit_with_no_terminal_and_no_editor_does_not_wait(laptop):
     id = laptop.json("remember", "--global", "The printer is upstairs.")["id"]
     assert "--file" in laptop.fails("edit", id)
+
+
+@pytest.mark.parametrize("command", ["status", "memories", "search ovens", "explain app.py"])
+def test_a_deleted_current_folder_is_named(laptop, command):
+    (gone := laptop.home / "gone").mkdir()
+    script = f'rmdir "$PWD" && exec "$0" -m journal {command}'
+    done = subprocess.run(
+        ["sh", "-c", script, sys.executable],
+        cwd=gone,
+        env=laptop.env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert done.stderr.endswith("the current folder has been deleted; change to another\n")
