@@ -136,11 +136,14 @@ def parse(name: str, text: str, source: str = "") -> Any:
         raise JournalError(f"{source or name} must be {wanted}; give it such a value") from None
 
 
+def variable(name: str) -> str:
+    return f"JOURNAL_{name.upper()}"
+
+
 def resolve(home: Home, name: str, shared_value: Any = None) -> Any:
     """The environment wins over what is stored, and that over the default."""
-    variable = f"JOURNAL_{name.upper()}"
-    if text := os.environ.get(variable):
-        return parse(name, text, variable)
+    if text := os.environ.get(variable(name)):
+        return parse(name, text, variable(name))
     if definition(name).shared:
         return definition(name).default if shared_value is None else shared_value
     stored = files.read_json(home.settings).get(name)

@@ -59,7 +59,7 @@ def config_command(name: str | None, value: str | None, unset: bool, as_json: bo
     store(journal, name, None if unset else value)
     current = _value(journal, name)
     emit(current) if as_json else say(f"{name} = {_text(current)}")
-    if os.environ.get(variable := f"JOURNAL_{name.upper()}"):
+    if os.environ.get(variable := settings.variable(name)):
         warn(f"the setting is stored, but {variable} in the environment overrides it")
     if name == "model":
         from journal.consolidate.run import chosen_model

@@ -120,13 +120,14 @@ def remember_command(
     if everywhere and project:
         raise click.UsageError("give --global or --project, not both")
     journal = common.open_to_decide()
-    left_out = views.scope(journal.db).leaves_out(*whereabouts.here(journal).names)
+    here = whereabouts.here(journal)
+    left_out = views.scope(journal.db).leaves_out(*here.names)
     if left_out and (in_agent() or not (project or everywhere)):
         raise JournalError("this project is ignored; see `journal project list`")
     anchored = [pins.parse(journal, place) for place in dict.fromkeys(places)]
     passes.enrol(journal, [checkout.root for _, checkout in anchored])
     if not project:
-        passes.enrol(journal, [whereabouts.here(journal).root])
+        passes.enrol(journal, [here.root])
     project = common.chosen_project(journal, everywhere, project)
     by: Author = "agent" if in_agent() else "person"
     item = remember(journal, " ".join(text), project, by, anchors=[a for a, _ in anchored])

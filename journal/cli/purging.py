@@ -49,8 +49,10 @@ def purge(journal: Journal, plan: Plan) -> None:
     left = {(item.id, item.status) for item in _visible(journal)}
     lost = [item for item in before if (item.id, item.status) not in left]
     failure = passes.full_pass(journal).failure
-    turns = f" {counted(len(plan.turns), 'turn')}{', and' * bool(lost)}" * bool(plan.turns)
-    say(f"Purged{turns}{':' if lost else '.'}{_named(lost)}")
+    if plan.turns:
+        say(f"Purged {counted(len(plan.turns), 'turn')}{', and:' if lost else '.'}{_named(lost)}")
+    else:
+        say(f"Purged{':' if lost else '.'}{_named(lost)}")
     if failure:
         raise JournalError(f"the purge ends with the next sync that works: {failure}")
     if journal.setting("remote"):

@@ -44,10 +44,8 @@ def status_command(as_json: bool) -> None:
     machines = [device for device in devices(journal) if not device.retired]
     sessions = sum(device.sessions for device in devices(journal))
     unread = len(passages.unread_sessions(journal, run.level_of(model)))
-    in_force, states = (
-        views.in_force(journal.db),
-        verdicts.states(journal, whereabouts.here(journal)),
-    )
+    in_force = views.in_force(journal.db)
+    states = verdicts.states(journal, whereabouts.here(journal))
     kinds = [item.kind for item in in_force]
     outgrown = sum(states.get(item.id) in verdicts.DOUBTED for item in in_force)
     pending = len(queue.pending(journal))

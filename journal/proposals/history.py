@@ -12,7 +12,7 @@ from journal.proposals import gate, instructions
 from journal.store import decisions, items, views
 from journal.store.journal import Journal
 from journal.store.purges import session_id
-from journal.store.records import Decision, Result
+from journal.store.records import Decision, Finding, Result
 from journal.text import counted, one_line
 
 ID_LENGTH = 10
@@ -95,11 +95,15 @@ def _runs(journal: Journal) -> list[Event]:
     return events
 
 
+def _named(item: Finding) -> str:
+    return f"{item.kind} {item.id}: {item.title}"
+
+
 def _keeps(journal: Journal) -> list[Event]:
     events, void = [], views.standing(journal.db, "keep")
     for id, pin in pins.keeps(journal).items():
         if item := views.item(journal.db, pin.subject):
-            about = (pin.time, pin.device, "keep", one_line(f"{item.kind} {item.id}: {item.title}"))
+            about = (pin.time, pin.device, "keep", one_line(_named(item)))
             changes = [Change(item.id, item.kind, item.title)]
             events.append(Event(id[:ID_LENGTH], *about, changes, id not in void))
     return events
@@ -112,7 +116,7 @@ def _decided(history: _Decisions) -> list[Event]:
         changes = [Change(item.id, item.kind, item.title)] if item else []
         summary = decision.subject.replace(":", " ", 1)
         if item:
-            summary = f"{item.kind} {item.id}: {item.title}"
+            summary = _named(item)
         elif action == "set" and decision.value is not True:
             summary += " removed" if decision.value is None else f" = {decision.value}"
         action = "undo" if decision.subject.partition(":")[0] in VOIDABLE else action

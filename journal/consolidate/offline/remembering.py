@@ -11,7 +11,7 @@ from journal.proposals.grammar import is_statement
 Kind = Literal["fact", "rule"]
 
 
-class Finding(NamedTuple):
+class Statement(NamedTuple):
     kind: Kind
     text: str
     quotes: list[str]
@@ -48,7 +48,7 @@ _REQUEST = pattern(
     rf"(?:{cues.CLAUSE_START}{_ASKING}?{_KEEP}(?:(?<=ber)ing)?|\bfor future reference"
     # With no comma before it, a request shows by ending the sentence.
     rf"|\b(?P<unmarked>remember|keep) th(?:is|at)(?: in mind)?(?=(?: {_WIDELY})*[.!]*$))"
-    rf"\b(?P<object> {_IT}\b(?!\x27|’))?(?P<widely>(?:,? {_WIDELY})*)"
+    rf"\b(?P<object> {_IT}\b(?!\x27|’))?(?:,? {_WIDELY})*"
 )
 _OWN_VERB = pattern(
     r"\b(?:i|we|you|u|they|to|not|(?:ca|do|wo|did)n't|never|can|will|would|should|\w+ly) $"
@@ -77,7 +77,7 @@ _GOES_ON = pattern(r"(?:it|they|that's|otherwise|because|the reason)\b")
 _BREAK = re.compile(r"[,;:] (?:so |and |but )?| [-–] |\s?—\s?| so ")
 
 
-def requested(said: list[str], index: int) -> Finding | None:
+def requested(said: list[str], index: int) -> Statement | None:
     """What the sentence at `index` asks to have remembered."""
     sentence = said[index]
     plain = cues.masked(sentence)
@@ -93,7 +93,7 @@ def requested(said: list[str], index: int) -> Finding | None:
         body = body.rpartition(")")[0]
     if body.lower().startswith("to "):  # a reminder is for now, unless it says otherwise
         lasting = _LASTING.search(sentence) and not cues.is_limited(sentence)
-        return Finding("rule", body[3:], quotes) if lasting else None
+        return Statement("rule", body[3:], quotes) if lasting else None
     if cues.is_limited(body) or _WORK_IN_HAND.search(body) or len(body.split()) < 2:
         return None
     if re.search(r"(?i)\bnote(?: that)?$", request[0]) and _IN_PASSING.search(body):
@@ -138,16 +138,17 @@ def _subject(said: list[str], index: int, request: re.Match[str]) -> tuple[int, 
         return None
     if not after.strip(" .!?)"):
         return (index, before) if has_lead else _neighbour(said, index)
+    points_back = cues.POINTS_BACK.match(after)
     if _PAUSE.match(rest) and not rest.lstrip().startswith(":"):
         is_remark = bool(re.match(r"(?i)(?:and|but|so|then)\b", after))
-        if has_lead and (is_remark or is_statement(before)) and not cues.POINTS_BACK.match(after):
+        if has_lead and (is_remark or is_statement(before)) and not points_back:
             if is_remark or re.search(rf"(?i)\b{_IT}\b", request[0]):
                 return index, before
         elif before and re.match(r"\w+s\b", after) and not is_statement(after):
             return index, f"{before} {after}"  # "the client, remember this, talks to v2"
-        elif not has_lead and index and (is_remark or cues.POINTS_BACK.match(after)):
+        elif not has_lead and index and (is_remark or points_back):
             return _neighbour(said, index)
-    if has_lead and cues.POINTS_BACK.match(after):
+    if has_lead and points_back:
         return index, f"{before}; {after}"
     if request["object"] and not _PAUSE.match(rest) and request["object"].lower() != " that":
         return index, f"{request['object'].strip()} {after}"  # "remember this repo is public"
@@ -162,11 +163,11 @@ def _neighbour(said: list[str], index: int) -> tuple[int, str] | None:
     return (other, text) if len(text.split()) > 2 else None
 
 
-def _standing_alone(said: list[str], index: int, body: str, quotes: list[str]) -> Finding | None:
+def _standing_alone(said: list[str], index: int, body: str, quotes: list[str]) -> Statement | None:
     """With the sentence that it goes on in, and the one that its "it" refers to."""
     if directs_assistant(body):
         if not (statement := _leading_statement(body)):
-            return Finding("rule", body, quotes)
+            return Statement("rule", body, quotes)
         body = statement
     elif index + 1 < len(said) and _continues(following := said[index + 1]):
         body = f"{prose.as_sentence(body)} {prose.as_sentence(following)}"
@@ -176,7 +177,7 @@ def _standing_alone(said: list[str], index: int, body: str, quotes: list[str]) -
             return None
         subject = prose.as_sentence(prose.without_small_talk(said[index - 1]))
         body, quotes = f"{subject} {prose.as_sentence(body)}", [*quotes, said[index - 1]]
-    return Finding("fact", body, quotes)
+    return Statement("fact", body, quotes)
 
 
 def _leading_statement(body: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 from journal.consolidate.offline import cues, prose
 from journal.consolidate.offline.cues import pattern
-from journal.consolidate.offline.remembering import Finding, without_request
+from journal.consolidate.offline.remembering import Statement, without_request
 from journal.proposals.directive import directs_assistant
 from journal.proposals.grammar import is_imperative
 
@@ -45,7 +45,7 @@ _ALWAYS = pattern(r"\balways\b")
 _ABOUT_THE_LAST = pattern(r"\b(?:do(?:ing)?|use|using) (?:that|this|it)\b|^treat (?:that|this) as")
 
 
-def standing(said: list[str], index: int) -> Finding | None:
+def standing(said: list[str], index: int) -> Statement | None:
     """The standing instruction in the sentence at `index`."""
     sentence = said[index]
     plain = _ALWAYS.sub(lambda typed: "always".rjust(len(typed[0])), cues.masked(sentence))
@@ -64,14 +64,14 @@ def standing(said: list[str], index: int) -> Finding | None:
         text = text if re.search(r"\b(?:it|that|them|this)\b", rest) else rest
     text = cues.NEXT_TASK.sub("", _OPENING.sub("", without_request(text))).rstrip("?")
     if not _ABOUT_THE_LAST.search(text) or len(text.split()) > 8:
-        return Finding("rule", text, [sentence])
+        return Statement("rule", text, [sentence])
     if not index:  # "never do that again" means nothing by itself
         return None
     subject = prose.as_sentence(prose.without_small_talk(said[index - 1]))
-    return Finding("rule", f"{subject} {prose.as_sentence(text)}", [sentence, said[index - 1]])
+    return Statement("rule", f"{subject} {prose.as_sentence(text)}", [sentence, said[index - 1]])
 
 
-def widened(said: list[str], index: int) -> Finding | None:
+def widened(said: list[str], index: int) -> Statement | None:
     """An order with a wide scope, which may follow it as an afterthought."""
     text = prose.without_small_talk(said[index])
     if not (scope := _WIDE_SCOPE.search(cues.masked(text))):
@@ -87,7 +87,7 @@ def widened(said: list[str], index: int) -> Finding | None:
         return None
     if any(cue.search(plain) for cue in (cues.REPORTED, cues.UNSERIOUS, _ALREADY_WRITTEN)):
         return None
-    return Finding("rule", text, quotes) if directs_assistant(text) else None
+    return Statement("rule", text, quotes) if directs_assistant(text) else None
 
 
 def _is_instruction(cue: re.Match[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from journal.consolidate.candidates import Candidate
 from journal.consolidate.offline import cues, prose
 from journal.consolidate.offline.cues import pattern
-from journal.consolidate.offline.remembering import Finding, requested
+from journal.consolidate.offline.remembering import Statement, requested
 from journal.consolidate.offline.standing import standing, widened
 from journal.proposals.corrections import corrects
 from journal.proposals.directive import directs_assistant
@@ -88,11 +88,11 @@ def _read(said: list[str], index: int, day: str) -> list[Candidate]:
     if not any(found):
         found = [widened(said, index)]
     following = " ".join(said[index + 1 : index + 2])
-    return [new for finding in found if finding and (new := _candidate(finding, following, day))]
+    return [new for each in found if each and (new := _candidate(each, following, day))]
 
 
-def _candidate(finding: Finding, following: str, day: str) -> Candidate | None:
-    kind, body, quotes = finding
+def _candidate(statement: Statement, following: str, day: str) -> Candidate | None:
+    kind, body, quotes = statement
     if "[REDACTED" in body or len(words(body)) < 2:
         return None
     # A scope can follow as a sentence with no verb: "In any project."
