@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from msgspec.structs import asdict
 
+from journal.proposals.arrivals import GONE
+from journal.proposals.queue import passes_gate
 from journal.store.cache.items import Item
 from journal.store.records import Finding, Status
 from journal.text.comparing import prefixes
@@ -17,6 +19,12 @@ def comparable(finding: Finding, item: Finding) -> bool:
     if "skill" in (finding.kind, item.kind):
         return finding.kind == item.kind
     return None in (finding.project, item.project) or finding.project == item.project
+
+
+def bears_on(finding: Finding, item: Item) -> bool:
+    """A skill that the person has, or is offered, may also make a fact or a rule needless."""
+    is_offered = item.kind == "skill" and item.status not in GONE and passes_gate(item)
+    return comparable(finding, item) or (is_offered and item.project in (None, finding.project))
 
 
 def last_said(finding: Finding) -> str:
@@ -53,7 +61,9 @@ class Known:
         for word in _vocabulary(item):
             self._by_word[word].append(item.id)
 
-    def related(self, finding: Finding, most: int) -> list[Item]:
+    def related(
+        self, finding: Finding, most: int, counts: Callable[[Finding, Item], bool] = comparable
+    ) -> list[Item]:
         """The items that share the rarest words with a finding, the closest first."""
         scores: dict[str, int] = defaultdict(int)
         for holders in filter(None, map(self._by_word.get, _vocabulary(finding))):
@@ -63,7 +73,7 @@ class Known:
         ranked = (
             self.items[id] for id in sorted(sorted(scores), key=scores.__getitem__, reverse=True)
         )
-        return list(islice((item for item in ranked if comparable(finding, item)), most))
+        return list(islice((item for item in ranked if counts(finding, item)), most))
 
 
 def _vocabulary(finding: Finding) -> set[str]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from journal.base.files import Json
 from journal.consolidate import PROMPTS
 from journal.consolidate.candidates import GUESSED
-from journal.consolidate.known import Known, comparable, last_said
+from journal.consolidate.known import Known, bears_on, comparable, last_said
 from journal.consolidate.offline.techniques import is_draft, redrafted, same_technique
 from journal.models import asking
 from journal.models.base import Request
@@ -63,15 +63,14 @@ class Sighting:
 def stages(sightings: Iterable[Sighting]) -> list[list[list[Sighting]]]:
     """Groups of sightings, oldest first. The groups of one stage do not depend on each other.
 
-    What is global comes first, so that a project's sightings can be matched with it.
+    Techniques come first and then what is global, so that the rest can be matched with them.
     """
-    groups: dict[tuple[bool, str], list[Sighting]] = {}
+    groups: dict[tuple[int, str], list[Sighting]] = {}
     for sighting in sorted(sightings, key=lambda s: (last_said(s.found), s.found.id)):
         found = sighting.found
-        wide = found.kind == "skill" or found.project is None
-        within = str(found.kind == "skill" if wide else found.project)
-        groups.setdefault((wide, within), []).append(sighting)
-    return [[groups[key] for key in sorted(groups) if key[0] == wide] for wide in (True, False)]
+        key = (0, "") if found.kind == "skill" else (2, found.project) if found.project else (1, "")
+        groups.setdefault(key, []).append(sighting)
+    return [[groups[key] for key in sorted(groups) if key[0] == stage] for stage in range(3)]
 
 
 def request(batch: Sequence[Sighting], known: Known) -> Request | None:
@@ -94,9 +93,9 @@ def request(batch: Sequence[Sighting], known: Known) -> Request | None:
 
 def _shown(batch: Sequence[Sighting], known: Known) -> list[str]:
     """Each candidate's closest items in turn, then the newest, up to a fixed size."""
-    closest = zip_longest(*(known.related(sighting.found, KNOWN_SHOWN) for sighting in batch))
+    closest = zip_longest(*(known.related(s.found, KNOWN_SHOWN, bears_on) for s in batch))
     kinds = list({(s.found.kind, s.found.project): s.found for s in batch}.values())
-    others = [item for item in known.items.values() if any(comparable(f, item) for f in kinds)]
+    others = [item for item in known.items.values() if any(bears_on(f, item) for f in kinds)]
     others.sort(key=lambda item: (item.weight[1], item.id), reverse=True)
     chosen = {item.id: item for item in chain(*closest, others) if item}
     lines, size = [], 0
@@ -175,8 +174,9 @@ def _may_be_same(finding: Finding, item: Item) -> bool:
         return False
     if words(finding.text) == words(item.text) and contrast(finding.text, item.text):
         return False
-    # A rule that passed for a known fact would never be offered to the person.
-    return finding.kind == item.kind or finding.kind == "fact" or bool(item.decided)
+    # A rule that passed for a known fact would never be offered to the person. A guess need not be.
+    is_told = finding.tentative and item.status == "active"
+    return finding.kind in (item.kind, "fact") or bool(item.decided) or is_told
 
 
 def _may_replace(finding: Finding, item: Item, known: Known) -> bool:

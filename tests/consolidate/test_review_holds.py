@@ -63,6 +63,17 @@ def test_a_way_of_working_that_is_then_made_a_rule_is_proposed_at_once(laptop, s
     assert read(laptop, NOTES, firm, judge=same_as("release notes")) == ([], [NOTES["text"]])
 
 
+@pytest.mark.parametrize(("kind", "proposed"), [("habit", []), ("rule", [NOTES["text"]])])
+def test_only_a_guessed_rule_passes_for_a_fact_in_force(laptop, shop, kind, proposed):
+    fact = candidate("Each commit has a line in the release notes.", "notes track every commit")
+    laptop.session(shop, "our notes track every commit")
+    read(laptop, fact)
+    for _ in range(2):
+        laptop.session(shop, "save it and bump the release notes")
+    found = read(laptop, NOTES | {"kind": kind}, judge=same_as("Each commit"))
+    assert found == ([fact["text"]], proposed)
+
+
 @pytest.mark.parametrize("why", ["it is a rule", "it replaces what was written", "it came first"])
 def test_a_fact_stays_out_while_its_retraction_waits(laptop, shop, why):
     written = ["The image has Python 3.8."] if why == "it replaces what was written" else []

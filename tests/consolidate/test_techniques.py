@@ -114,3 +114,20 @@ def test_a_model_retires_a_crude_technique(laptop, shop, crude_days):
         work(laptop, shop, day, DEPLOY)
     laptop.run("consolidate")
     assert [skill["title"] for skill in laptop.json("proposals")] == ["migrate-under-a-freeze"]
+
+
+@pytest.mark.parametrize("about", ["person", "project"])
+@pytest.mark.parametrize(("days", "kind"), [((1, 2), "skill"), ((1, 1), "rule")])
+def test_a_rule_gives_way_to_a_skill_only_if_that_is_offered(laptop, shop, about, days, kind):
+    def judge(new, known):
+        if new["kind"] == "rule" and any(item["kind"] == "technique" for item in known):
+            return {"action": "drop"}
+        return None
+
+    for day in days:
+        work(laptop, shop, f"2026-03-0{day}", DEPLOY)
+    laptop.session(shop, "freeze it before you migrate")
+    rule = candidate("Freeze the flow first.", "freeze it before", "rule", about=about)
+    finds = {"flowctl": [BETTER | {"about": about}], "freeze it before": [rule]}
+    Scripted(finds, judge).consolidate(laptop)
+    assert [proposal["kind"] for proposal in laptop.json("proposals")] == [kind]
