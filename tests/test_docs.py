@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from journal.cli import cli
+from journal.cli.commands import cli
 from journal.store import records
 
 ROOT = Path(__file__).parents[1]

@@ -49,9 +49,10 @@ def remembered(laptop, shop):
 
 
 def test_a_search_loads_nothing_heavy_and_starts_no_process(laptop, shop, remembered):
-    for flags in ([], ["--all"], ["--project", "shop"]):
+    heavy = FOR_WRITING | FOR_ASKING | {"click", "dataclasses", "hashlib"}
+    for flags in ([], ["--all", "--raw"], ["--project", "shop", "--story", "--limit", "3"]):
         modules, started = watch_command(laptop, "search", "till", *flags, cwd=shop)
-        assert (modules & (FOR_WRITING | FOR_ASKING), started) == (set(), [])
+        assert (modules & heavy, started) == (set(), [])
 
 
 def test_an_agents_search_notices_a_remote_that_is_ignored(laptop, shop, remembered):

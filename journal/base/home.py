@@ -3,11 +3,11 @@
 import json
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 
 from journal.hooks import files as hook_files
@@ -16,27 +16,26 @@ from journal.hooks import profiles
 DASHBOARD_SIGNATURE = '<meta name="generator" content="journal dashboard">'
 _DRAFT = r"\.(?:(.+)\.)?\d+\.tmp"  # the first release's hook gave no name
 _THEIRS = "theirs.json"
+# Where platformdirs, which is slow to import, will have put it.
+_USUAL = {"linux": "~/.local/share/journal", "darwin": "~/Library/Application Support/journal"}
 # While a command runs: how it chooses its profile. Not every command needs one.
 chooser: ContextVar[Callable[[], "Home"] | None] = ContextVar("chooser", default=None)
 
 
-@dataclass(frozen=True)
 class _Entry:
     """A name at the top of the data folder. Declaring it is what makes a wipe delete it."""
 
-    name: str
-    holds: str = ""  # for a folder, the names of our files in it: the person may keep others there
-    common: bool = False  # the person may have had something of this name before the journal
+    def __init__(self, name: str, holds: str = "", common: bool = False) -> None:
+        self.name = name
+        self.holds = holds  # of a folder, our files' names: the person may keep others there
+        self.common = common  # the person may have had something of this name before the journal
 
     def __get__(self, home: "Home", owner: type) -> Path:
         return home.root / self.name
 
 
-@dataclass(frozen=True)
 class Home:
     """Only this class joins a name onto `root`."""
-
-    root: Path
 
     # The repository is wiped first: whatever still runs takes its absence as the sign to end.
     repository = _Entry(hook_files.REPOSITORY)
@@ -77,6 +76,15 @@ class Home:
     state_folder = _Entry(hook_files.STATE, r"[\w -]+(\.json)?|pulled-.+", common=True)
     locks = _Entry(hook_files.LOCKS, r"[\w-]+", common=True)
 
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Home) and self.root == other.root
+
+    def __hash__(self) -> int:
+        return hash(self.root)
+
     @classmethod
     def find(cls) -> "Home":
         return (chooser.get() or cls.from_environment)()
@@ -85,6 +93,9 @@ class Home:
     def from_environment(cls) -> "Home":
         if chosen := os.environ.get("JOURNAL_HOME"):
             return cls(Path(chosen).expanduser().absolute())
+        usual = None if os.environ.get("XDG_DATA_HOME") else _USUAL.get(sys.platform)
+        if usual and os.path.isdir(root := os.path.expanduser(usual)):
+            return cls(Path(root))
         from platformdirs import user_data_path
 
         return cls(user_data_path("journal", appauthor=False))

@@ -5,7 +5,6 @@ shows. What tells the two apart comes later: another clone of the old address, o
 """
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -41,7 +40,7 @@ def enrol(journal: Journal, checkouts: Checkouts, checkout: Checkout) -> Checkou
         bring_up_to_date(journal, checkouts)  # another clone may have changed its remote unseen
     if is_new and _is_another_project(journal, checkout):
         clone = journal.device, checkout.main, str(checkout.born)
-        checkout = replace(checkout, project=set_apart(checkout.project, *clone))
+        checkout = checkout._replace(project=set_apart(checkout.project, *clone))
     if before and before.project in checkout.earlier:
         # Some people clone again after a rename, where others change the remote.
         cloned_again = not before.earlier and _in_common(before, checkout.project)

@@ -39,7 +39,7 @@ class Filing:
     def __init__(self, checkouts: Checkouts, scope: Scope, reading: Reading) -> None:
         self._checkouts, self._scope, self._reading = checkouts, scope, reading
         self._cwd = reading.cwd or str(Path.home())
-        self._unclaimed = replace(scope, claims=Claims())
+        self._unclaimed = scope._replace(claims=Claims())
         self._is_left_out = cache(self._rule_on)
         self.start = checkouts.locate(self._cwd, reading.remote)
         self._starts_outside = not self.start.is_repository or holds_home(self.start.root)

@@ -265,7 +265,7 @@ class _Capture:
     def _since_unignored(self, reading: Reading) -> Reading:
         """Cursors are only a cache, so they cannot be what keeps an ignored time out."""
         for glob, time in self._unignored.items():
-            then = replace(self._scope, ignore=[glob])
+            then = self._scope._replace(ignore=[glob])
             folders = {entry.cwd for entry in reading.entries if entry.time <= time}
             ignored = {
                 folder
@@ -296,7 +296,7 @@ class _Capture:
 
     def _path_of(self, checkout: Checkout) -> str:
         """Syncing and consolidating apply `only` to it, and that may name the main work tree."""
-        shared = replace(self._scope, local_only=[])
+        shared = self._scope._replace(local_only=[])
         by_main = shared.leaves_out(checkout.project, portable(checkout.root))
         return redact(portable(checkout.main if by_main else checkout.root))
 

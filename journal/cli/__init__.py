@@ -1,159 +1,11 @@
-"""The command line: parse, call, print. A command's module is imported only when it runs."""
+"""The command line: parse, call, print. `commands` lists what there is."""
 
+import os
 import sys
-from importlib import import_module
-
-import click
 
 from journal.app import choosing
 from journal.base import collector
 from journal.store.command import given
-
-# Section -> command -> the module of `journal.cli` that defines `<command>_command`.
-SECTIONS = {
-    "Start here": {
-        "init": "setup",
-        "join": "setup",
-        "status": "status",
-        "review": "review",
-        "search": "search",
-    },
-    "Proposals": {
-        **dict.fromkeys(("proposals", "accept", "skip"), "deciding"),
-        "edit": "editing",
-        **dict.fromkeys(("log", "undo"), "deciding"),
-    },
-    "Memory": {
-        **dict.fromkeys(("memories", "skills"), "listing"),
-        **dict.fromkeys(("context", "remember", "forget"), "memory"),
-        **dict.fromkeys(("pin", "unpin", "move"), "placing"),
-        **dict.fromkeys(("verify", "seed"), "anchors"),
-        "guards": "guards",
-    },
-    "Recall": {
-        **dict.fromkeys(("brief", "timeline"), "timeline"),
-        **dict.fromkeys(("digests", "show"), "show"),
-        "explain": "explain",
-        "dashboard": "dashboard",
-        "handoff": "handoff",
-    },
-    "Data": {
-        "sync": "sync",
-        "consolidate": "loop",
-        "import": "importing",
-        "export": "exporting",
-        "project": "projects",
-        "profile": "profiles",
-        "device": "access",
-        "source": "sources",
-    },
-    "Operation": {
-        "config": "config",
-        "key": "access",
-        **dict.fromkeys(("schedule", "daemon"), "schedule"),
-        "doctor": "doctor",
-        "mcp": "mcp",
-        "demo": "demo",
-        "uninstall": "uninstall",
-    },
-}
-_MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
-# What plain `--help` shows.
-EVERYDAY = {
-    "Start here": ("init", "join", "status", "doctor", "config"),
-    "Memory": ("memories", "review", "remember", "edit", "pin", "move", "forget", "undo"),
-    "Recall": ("search", "show"),
-}
-_EVERY_COMMAND = "every command"
-
-
-def _note_profile(ctx: click.Context, option: click.Parameter, name: str | None) -> None:
-    if name is not None and not name.strip():
-        raise click.UsageError("--profile needs a name")
-    if name:
-        choosing.option.set(name)
-
-
-# `journal profile --help` tells of it, since most people have one journal.
-_PROFILE = click.Option(["--profile"], hidden=True, expose_value=False, callback=_note_profile)
-
-
-def _with_profile(command: click.Command) -> click.Command:
-    if _PROFILE not in command.params:
-        command.params.append(_PROFILE)
-        for inner in getattr(command, "commands", {}).values():
-            _with_profile(inner)
-    return command
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        module = import_module(f"journal.cli.{_MODULES[cmd_name]}")
-        return _with_profile(getattr(module, f"{cmd_name}_command"))
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES:
-            from difflib import get_close_matches
-
-            for close in get_close_matches(args[0], _MODULES, 1):
-                ctx.fail(f"there is no command {args[0]!r}, but there is `journal {close}`")
-        return super().resolve_command(ctx, args)
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, _MODULES))
-        every = ctx.meta.get(_EVERY_COMMAND)
-        for title, names in (SECTIONS if every else EVERYDAY).items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
-            with formatter.section(title):
-                formatter.write_dl(
-                    [(n.ljust(width), c.get_short_help_str(64)) for n, c in commands if c]
-                )
-        formatter.write_paragraph()
-        if not every:
-            formatter.write_text(f"`journal --help-all` lists all {len(_MODULES)} commands.")
-        formatter.write_text("`journal COMMAND --help` tells more about one.")
-
-
-def _help_all(ctx: click.Context, param: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        ctx.meta[_EVERY_COMMAND] = True
-        click.echo(ctx.get_help())
-        ctx.exit()
-
-
-@click.group(
-    cls=_Commands,
-    params=[_PROFILE],
-    invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(package_name="journal", prog_name="journal")
-@click.option("--json", "as_json", is_flag=True, hidden=True)
-@click.option(
-    "--help-all",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_help_all,
-    help="List every command and exit.",
-)
-@click.pass_context
-def cli(ctx: click.Context, as_json: bool) -> None:
-    """One memory for your coding agents, across all your machines."""
-    if ctx.invoked_subcommand is None:
-        from journal.cli.status import status_command
-
-        ctx.invoke(status_command, as_json=as_json)
-    elif as_json:
-        # Also, an option before the command would slip past the agents' permission rules.
-        raise click.UsageError("--json goes after the command")
 
 
 def _decoded(argument: str) -> str:
@@ -167,29 +19,37 @@ def _decoded(argument: str) -> str:
 def run(arguments: list[str]) -> int:
     """Any failure becomes one line on stderr and an exit status."""
     with given(), choosing.for_command():
-        return _run(list(map(_decoded, arguments)))
+        try:
+            status, message = _run(list(map(_decoded, arguments)))
+        except KeyboardInterrupt:
+            status, message = 130, "stopped; nothing is lost, and the command can be run again"
+        except BrokenPipeError:  # as under `| head`. Python would meet it again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            status, message = 1, ""
+        except Exception as error:
+            from journal.base import problems
 
+            status, message = 1, problems.describe(choosing.for_errors(), error)
+    if message:
+        import click
 
-def _run(arguments: list[str]) -> int:
-    try:
-        status = cli.main(arguments, "journal", standalone_mode=False)
-        return status if isinstance(status, int) else 0
-    except click.UsageError as error:
-        path = error.ctx.command_path if error.ctx else "journal"
-        message, status = f"{error.format_message().rstrip('.')}; see `{path} --help`", 2
-    except click.ClickException as error:
-        message, status = error.format_message(), 1
-    except click.Abort:
-        message, status = "stopped; nothing is lost, and the command can be run again", 130
-    except Exception as error:
-        from journal.base import problems
+        from journal.base.strings import one_line
+        from journal.text.redact import redact
 
-        message, status = problems.describe(choosing.for_errors(), error), 1
-    from journal.base.strings import one_line
-    from journal.text.redact import redact
-
-    click.echo(f"journal: {one_line(redact(message))}", err=True)
+        click.echo(f"journal: {one_line(redact(message))}", err=True)
     return status
+
+
+def _run(arguments: list[str]) -> tuple[int, str]:
+    if arguments[:1] == ["search"]:  # importing click would be a third of its time
+        from journal.cli import finding
+
+        if asked := finding.plainly_asked(arguments[1:]):
+            finding.find(**asked)
+            return 0, ""
+    from journal.cli import commands
+
+    return commands.run(arguments)
 
 
 def main() -> None:

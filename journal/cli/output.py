@@ -1,4 +1,7 @@
-"""Printing. Stored text passes through `printable`, so that it cannot drive the terminal."""
+"""Printing. Stored text passes through `printable`, so that it cannot drive the terminal.
+
+A search has no time to import click, so what it prints does without.
+"""
 
 import json
 import os
@@ -6,26 +9,44 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
-
-import click
+from typing import TYPE_CHECKING
 
 from journal.agents.registry import in_agent
+from journal.base.patterns import regex
 from journal.base.strings import one_line, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _bars: list["Progress"] = []  # those on the screen
+_COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_STYLE = regex(r"\x1b\[\d+m")
 
 
 class Styled(str):
     """Text that is already safe to print."""
 
 
-def styled(text: str, **style: Any) -> Styled:
+def styled(text: str, fg: str | None = None, bold: bool = False, dim: bool = False) -> Styled:
     plain = printable(text)
-    return Styled(plain if os.environ.get("NO_COLOR") else click.style(plain, **style))
+    if os.environ.get("NO_COLOR"):
+        return Styled(plain)
+    codes = (fg and _COLOURS[fg], bold and 1, dim and 2)
+    return Styled("".join(f"\x1b[{code}m" for code in codes if code) + f"{plain}\x1b[0m")
+
+
+def _unstyled(text: str) -> str:
+    return _STYLE.sub("", text)
+
+
+def _echo(text: str, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    if os.name != "nt" and stream and stream.encoding == "utf-8":
+        print(text if stream.isatty() else _unstyled(text), file=stream, flush=True)
+    else:  # it knows Windows' consoles, and locales that wrongly claim ASCII
+        import click
+
+        click.echo(text, err=err)
 
 
 def dim(text: str) -> Styled:
@@ -41,11 +62,11 @@ def identifier(text: str) -> Styled:
 
 
 def say(*parts: str) -> None:
-    click.echo(" ".join(p if isinstance(p, Styled) else printable(p) for p in parts if p))
+    _echo(" ".join(p if isinstance(p, Styled) else printable(p) for p in parts if p))
 
 
 def warn(text: str) -> None:
-    click.echo(styled(f"journal: {one_line(text)}", fg="yellow"), err=True)
+    _echo(styled(f"journal: {one_line(text)}", fg="yellow"), err=True)
 
 
 def indented(text: str, margin: str = "  ") -> str:
@@ -53,16 +74,16 @@ def indented(text: str, margin: str = "  ") -> str:
 
 
 def emit(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    _echo(json.dumps(value, indent=2))
 
 
 def table(rows: Iterable[Sequence[str]], margin: str = "") -> None:
     """Aligned columns, without lines."""
     cells = [[c if isinstance(c, Styled) else one_line(c) for c in row] for row in rows]
-    widths = [max(len(click.unstyle(c)) for c in column) for column in zip(*cells, strict=True)]
+    widths = [max(len(_unstyled(c)) for c in column) for column in zip(*cells, strict=True)]
     for row in cells:
-        padded = (c + " " * (w - len(click.unstyle(c))) for c, w in zip(row, widths, strict=True))
-        click.echo(margin + "  ".join(padded).rstrip())
+        padded = (c + " " * (w - len(_unstyled(c))) for c, w in zip(row, widths, strict=True))
+        _echo(margin + "  ".join(padded).rstrip())
 
 
 def local_time(time: str) -> str:
@@ -77,6 +98,8 @@ def on_terminal() -> bool:
 def confirm_for_good(question: str, yes: bool) -> None:
     """Before what cannot be undone. A person is asked even if the output goes to a pipe."""
     if sys.stdin.isatty() and not yes:
+        import click
+
         click.confirm(printable(question), abort=True, err=True)
 
 

@@ -4,10 +4,9 @@ import os
 from collections import ChainMap
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from journal.base import files
 from journal.base.home import Home
@@ -30,16 +29,15 @@ Doubt = Literal["", "gone", "unreadable", "unchecked"]
 _STATE = "checkouts.json"
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     root: str  # this work tree, or the folder itself outside git
     main: str  # the repository's main work tree
     project: str
     head: str = ""  # a commit that it held, to tell it from another clone at the same path
-    earlier: list[str] = field(default_factory=list)  # identities that it has had
-    spellings: list[str] = field(default_factory=list)  # of its remote; none outside git
-    related: list[str] = field(default_factory=list)  # other remotes, and repositories around it
-    parents: list[str] = field(default_factory=list)  # the projects that it is a submodule of
+    earlier: list[str] = []  # identities that it has had
+    spellings: list[str] = []  # of its remote; none outside git
+    related: list[str] = []  # other remotes, and repositories around it
+    parents: list[str] = []  # the projects that it is a submodule of
     born: float = 0
     signature: str = ""
     doubt: Doubt = ""
@@ -59,7 +57,7 @@ class Checkout:
 
 
 def _with_related(checkout: Checkout, names: Iterable[str]) -> Checkout:
-    return replace(checkout, related=sorted({*checkout.related, *names} - {*checkout.own_names}))
+    return checkout._replace(related=sorted({*checkout.related, *names} - {*checkout.own_names}))
 
 
 def _folder(path: Path, doubt: Doubt = "") -> Checkout:
@@ -67,9 +65,8 @@ def _folder(path: Path, doubt: Doubt = "") -> Checkout:
 
 
 def _saved(home: Home) -> dict[str, Checkout]:
-    wanted = {each.name for each in fields(Checkout)}
     return {
-        root: Checkout(**{name: value for name, value in saved.items() if name in wanted})
+        root: Checkout(**{name: value for name, value in saved.items() if name in Checkout._fields})
         for root, saved in files.read_json(home.state_folder / _STATE).items()
     }
 
@@ -105,7 +102,7 @@ class Checkouts:
             return found
         names = spellings(remote, self._personal_config)
         if found.doubt == "gone" or not (found.is_repository or found.doubt):
-            return replace(found, project=names[0], spellings=names, doubt="")
+            return found._replace(project=names[0], spellings=names, doubt="")
         return _with_related(found, names)
 
     @cached_property
@@ -145,12 +142,12 @@ class Checkouts:
             listed = {tree: root for root in roots for tree in repository.worktrees(root)}
             self._worktrees[path.parent] = listed
         root = self._worktrees[path.parent].get(path)
-        return replace(self.locate(root), root=str(path)) if root else None
+        return self.locate(root)._replace(root=str(path)) if root else None
 
     def _in_doubt(self, root: Path) -> Checkout:
         before = self.seen.get(str(root))
         if before and before.doubt != "unreadable":
-            return replace(before, doubt="unchecked")
+            return before._replace(doubt="unchecked")
         return _folder(root, "unreadable")
 
     def _inspect(self, root: Path) -> Checkout:
@@ -170,9 +167,9 @@ class Checkouts:
 
     def _orphan(self, root: Path) -> Checkout:
         if before := self.seen.get(str(root)):
-            return replace(before, signature=repository.signature(root))
+            return before._replace(signature=repository.signature(root))
         owner = repository.owner(repository.own_folder(root))
-        return replace(self.locate(owner), root=str(root)) if owner else _folder(root, "gone")
+        return self.locate(owner)._replace(root=str(root)) if owner else _folder(root, "gone")
 
     def _read(self, root: Path) -> Checkout:
         signature, read = repository.signature(root), repository.inspect(root)
@@ -190,7 +187,7 @@ class Checkouts:
         if read.tree != root and os.path.exists(read.tree / ".git"):
             main = self.locate(read.tree)
             if not_apart(main.project) == found.project:
-                found = replace(found, project=main.project)
+                found = found._replace(project=main.project)
             found = _with_related(found, main.names)
         # A clone of a checkout on this disk is that repository too.
         for name in filter(is_path, [*read.spellings, *read.remotes]):
@@ -210,9 +207,9 @@ class Checkouts:
         outer = self.locate(above)
         if is_submodule and outer.doubt != "unreadable":
             parents = dict.fromkeys([*found.parents, outer.project, *outer.parents])
-            found = replace(found, parents=list(parents))
+            found = found._replace(parents=list(parents))
         if outer.doubt and not found.doubt:
-            found = replace(found, doubt="unchecked")
+            found = found._replace(doubt="unchecked")
         return _with_related(found, outer.names)
 
     def _with_history(self, found: Checkout) -> Checkout:
@@ -225,11 +222,11 @@ class Checkouts:
         if not_apart(before.project) == found.project:
             same_clone = before.born in (0, found.born)
             project = before.project if same_clone else found.project
-            return replace(found, project=project, head=before.head, earlier=before.earlier)
+            return found._replace(project=project, head=before.head, earlier=before.earlier)
         if before.head and not repository.holds(Path(found.root), before.head):
             return found
         earlier = {*before.earlier, before.project, *before.spellings} - {found.project}
-        return replace(found, earlier=sorted(earlier))
+        return found._replace(earlier=sorted(earlier))
 
     def remember(self, checkout: Checkout) -> None:
         if checkout.doubt == "gone":
@@ -238,7 +235,7 @@ class Checkouts:
         if checkout.spellings and not checkout.head and not checkout.doubt:
             same = before and before.project == checkout.project
             head = (before.head if before and same else "") or repository.head(Path(checkout.root))
-            checkout = replace(checkout, head=head)
+            checkout = checkout._replace(head=head)
         if before != checkout:
             self.known[checkout.root] = checkout
             for folder, located in self._located.items():
@@ -246,7 +243,7 @@ class Checkouts:
                     self._located[folder] = checkout
             with lock(self._home, "checkouts"):
                 file = self._home.state(_STATE)
-                files.write_json(file, files.read_json(file) | {checkout.root: asdict(checkout)})
+                files.write_json(file, files.read_json(file) | {checkout.root: checkout._asdict()})
 
     def present(self) -> list[Checkout]:
         return [checkout for checkout in self.known.values() if os.path.isdir(checkout.root)]

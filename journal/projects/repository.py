@@ -1,18 +1,17 @@
 """What the disk and git say of one of the person's repositories. A failure is never an answer."""
 
 import os
-import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from journal.base import files, git
+from journal.base.patterns import regex
 from journal.hooks import prepared
 from journal.projects.identity import Config, portable, spellings, storable
-from journal.text.names import short_id
 
 _LARGEST_POINTER = 65_536
-_REMOTE = re.compile(r"remote\.(.+)\.(url|pushurl)")
+_REMOTE = regex(r"remote\.(.+)\.(url|pushurl)")
 _PERSONAL_SETTINGS = ("~/.gitconfig", "~/.config/git/config", "~/.ssh/config")
 
 
@@ -20,8 +19,7 @@ class Unreadable(Exception):
     """The repository is there, or may be, and will not say what it is."""
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(NamedTuple):
     main: Path
     spellings: list[str]  # of its identity, that one first
     remotes: list[str]  # of all other remotes
@@ -114,7 +112,7 @@ def signature(root: Path) -> str:
         with suppress(OSError):
             status = os.stat(path)
             marks.append(f"{status.st_ino} {status.st_ctime_ns}")
-    return short_id(repr((marks, is_closed(root), os.path.isfile(own_folder(root) / "HEAD"))))
+    return repr((marks, is_closed(root), os.path.isfile(own_folder(root) / "HEAD")))
 
 
 def ask(root: Path, *arguments: str, stdin: str = "") -> str:

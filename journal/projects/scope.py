@@ -3,11 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from journal.base.errors import JournalError
 from journal.hooks.profiles import FIRST
@@ -70,15 +68,14 @@ def _covers(globs: list[str], names: Iterable[str]) -> bool:
     return any(matches(glob, every) for glob in globs)
 
 
-@dataclass(frozen=True)
-class Claims:
+class Claims(NamedTuple):
     """Which of this machine's profiles each project belongs to, as seen from the one named `own`.
 
     Links play no part, since each profile has its own and all must come to the same answer.
     """
 
     own: str = FIRST
-    globs: dict[str, list[str]] = field(default_factory=dict)  # by profile; the first needs none
+    globs: dict[str, list[str]] = {}  # by profile; the first needs none
 
     def __bool__(self) -> bool:
         return bool(self.globs) or self.own != FIRST
@@ -106,17 +103,16 @@ class Claims:
         return self.claimant(*(s for s in subjects if isinstance(s, str))) not in ("", self.own)
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """The decisions about projects: those that all machines share, and this machine's own."""
 
     ignore: list[str]
     only: list[str]
     links: dict[str, str]
-    local_only: list[str] = field(default_factory=list)
-    allowed: list[str] = field(default_factory=list)  # folders to capture despite a doubt
-    claims: Claims = field(default_factory=Claims)  # another profile's project counts as ignored
-    elsewhere: list[str] = field(default_factory=list)  # claimed by a profile that is not here
+    local_only: list[str] = []
+    allowed: list[str] = []  # folders to capture despite a doubt
+    claims: Claims = Claims()  # another profile's project counts as ignored
+    elsewhere: list[str] = []  # claimed by a profile that is not here
 
     @property
     def is_limited(self) -> bool:
@@ -154,7 +150,7 @@ class Scope:
         # A clone that was set apart may yet be the renamed project, under its old address.
         return bool(checkout.doubt) or self.ignores(not_apart(checkout.project))
 
-    @cached_property
+    @property
     def _may_ignore_repository(self) -> bool:
         """Not if every ignore names one folder that is gone too, and so has no remote to share."""
         return any(

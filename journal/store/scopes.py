@@ -2,7 +2,6 @@
 
 import glob
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Literal
 
 from journal.base import files
@@ -22,8 +21,8 @@ def local_scope(journal: Journal) -> Scope:
     only, allowed = get_local(home, "only"), get_local(home, "allowed")
     claimed = claims.load(home)
     elsewhere = [name for name in _claimed(journal) if not claimed.claimant(name)]
-    return replace(
-        scope(journal.db), local_only=only, allowed=allowed, claims=claimed, elsewhere=elsewhere
+    return scope(journal.db)._replace(
+        local_only=only, allowed=allowed, claims=claimed, elsewhere=elsewhere
     )
 
 
@@ -41,7 +40,7 @@ def sending_scope(journal: Journal) -> Scope:
     ignored = [checkout for checkout in known if shared.ignores(checkout)]
     elsewhere = {checkout.project for checkout in known if checkout not in ignored}
     names = {portable(c.root) for c in ignored} | ({c.project for c in ignored} - elsewhere)
-    return replace(shared, ignore=[*shared.ignore, *map(glob.escape, sorted(names))])
+    return shared._replace(ignore=[*shared.ignore, *map(glob.escape, sorted(names))])
 
 
 def ignore_claimed(journal: Journal, stored: Iterable[str] = ()) -> None:

@@ -8,7 +8,7 @@ import tempfile
 
 import pytest
 
-from journal.cli import SECTIONS
+from journal.cli.commands import SECTIONS
 
 
 def on_terminal(device, arguments, answers, status=0, **options):

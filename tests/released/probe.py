@@ -8,6 +8,7 @@ import io
 import json
 import sys
 from contextlib import redirect_stdout
+from importlib import import_module
 
 import click
 from mcp import Client
@@ -40,7 +41,9 @@ def answer(arguments):
 if __name__ == "__main__":
     lines = json.load(sys.stdin)
     seen = {
-        "commands": commands(cli.cli),
+        "commands": commands(
+            getattr(cli, "cli", None) or import_module("journal.cli.commands").cli
+        ),
         "tools": asyncio.run(tools()),
         "answers": {line: answer(line.split()) for line in lines},
     }

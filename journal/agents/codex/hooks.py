@@ -4,11 +4,9 @@ Codex keeps a hash of each trusted entry in config.toml, under the entry's place
 Comparing it here needs no `codex` on PATH and starts no process.
 """
 
-import hashlib
 import json
 import os
 import re
-import tomllib
 
 from journal.agents import codex
 from journal.agents.fields import mapping, mappings
@@ -60,12 +58,16 @@ class CodexHooks(JsonHooks):
 
 
 def _hash(label: str, group: Json, hook: Json) -> str:
+    import hashlib  # as tomllib: each command that Codex runs loads this module
+
     identity = {**group, "event_name": label, "hooks": [{"async": False, "timeout": 600, **hook}]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _config() -> Json:
+    import tomllib
+
     path = codex.config_file()
     try:
         return tomllib.loads(files.read_text(path))

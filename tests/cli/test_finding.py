@@ -1,0 +1,52 @@
+"""A search that is read and printed without click behaves as any other command does."""
+
+import os
+import subprocess
+
+import click
+from hypothesis import given
+from hypothesis import strategies as st
+
+from journal.cli import finding, output
+from journal.cli.search import search_command
+
+OPTIONS = [each for each in search_command.params if each.name not in ("query", "profile")]
+WORDS = ["till", "two words", "", "-", "--", "-rf", "--raw=1", "3", "0", "10001", "1.5", "٣", "²"]
+
+
+@given(st.lists(st.sampled_from([*WORDS, *(option.opts[0] for option in OPTIONS)]), max_size=6))
+def test_arguments_are_read_as_click_reads_them_or_left_to_it(arguments):
+    if asked := finding.plainly_asked(arguments):
+        assert asked == search_command.make_context("search", arguments).params
+
+
+def test_no_option_of_a_search_needs_click():
+    for option in OPTIONS:
+        arguments = ["till", *option.opts, *([] if option.is_flag else ["3"])]
+        assert finding.plainly_asked(arguments) == search_command.make_context("", arguments).params
+
+
+def test_text_is_styled_as_click_styles_it(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    for style in ({}, {"dim": True}, {"fg": "yellow", "bold": True}, {"fg": "cyan"}):
+        assert output.styled("till", **style) == click.style("till", **style)
+
+
+def test_a_search_prints_no_styles_to_a_pipe_and_ends_quietly_at_a_closed_one(laptop, shop):
+    laptop.run("remember", "The till is blue.", cwd=shop)
+    command = [laptop.python, "-m", "journal", "search", "till"]
+    where = {"env": os.environ | laptop.env, "cwd": shop}
+    assert b"  The till is blue.\n" in subprocess.check_output(command, **where)
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, **where)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_an_interrupted_search_says_so(laptop, shop, monkeypatch):
+    def interrupt(*given, **named):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(finding, "search", interrupt)
+    assert "stopped" in laptop.fails("search", "till", cwd=shop)
