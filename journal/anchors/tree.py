@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 import stat
-import subprocess
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -14,7 +13,6 @@ from typing import NamedTuple
 from journal.anchors import manifests
 from journal.anchors.spans import FileVersion
 from journal.base import files, git
-from journal.base.errors import JournalError
 from journal.hooks.files import modified
 from journal.projects import Checkout, Checkouts, Scope, git_folder
 from journal.projects.commits import GitFailed
@@ -52,13 +50,10 @@ class Tree:
         self._versions: dict[tuple[str, str], FileVersion | None] = {}
         self._manifests: dict[str, list[str]] = {}
         self._logs: dict[tuple[str, ...], list[CommitTimes]] = {}
-        self._objects: subprocess.Popen[bytes] | None = None
+        self._objects = git.Objects(self.root, *self._options)
 
     def close(self) -> None:
-        if self._objects:
-            with suppress(OSError):
-                self._objects.communicate()
-            self._objects = None
+        self._objects.close()
 
     def read(self, path: str, commit: str = "") -> FileVersion | None:
         """A file at a commit, or in the work tree. Raises OSError if it is there but unreadable."""
@@ -84,27 +79,7 @@ class Tree:
     def _object(self, name: str, kind: str) -> bytes | None:
         if not self.is_git or not re.match(r"(?:[0-9a-f]{7,64}|HEAD)(?::|$)", name):
             return None
-        if not self._objects:
-            try:
-                self._objects = subprocess.Popen(
-                    ["git", "-C", self.root, *self._options, "cat-file", "--batch"],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=git.environment(),
-                )
-            except FileNotFoundError:
-                raise JournalError(git.MISSING) from None
-        asking, answers = self._objects.stdin, self._objects.stdout
-        assert asking and answers
-        with suppress(BrokenPipeError):
-            asking.write(f"{name}\n".encode())
-            asking.flush()
-        if not (line := answers.readline()):  # a partial clone's git ends on a missing object
-            self.close()
-        header = re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", line)
-        data = answers.read(int(header[2]) + 1)[:-1] if header else None
-        return data if header and header[1].decode() == kind else None
+        return self._objects.read(name, kind)
 
     def ask(self, *arguments: str, may_fail: bool = False) -> str:
         """`may_fail` is for a command that says "none" by its exit status."""

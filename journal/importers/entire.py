@@ -2,11 +2,10 @@
 
 import json
 import re
-import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,7 +71,10 @@ class Entire(Importer):
             return report
         # The transcripts name folders on another machine, which only the remote ties to this one.
         remote = (git.ask(root, "remote", "get-url", "origin") or str(root)).strip()
-        with _Blobs(root) as blobs, tempfile.TemporaryDirectory(prefix="journal-") as folder:
+        with (
+            closing(git.Objects(root)) as blobs,
+            tempfile.TemporaryDirectory(prefix="journal-") as folder,
+        ):
             paths = []
             for session, copies in _own(_sessions(root, blobs), root, options, report).items():
                 file = Path(folder, f"{short_id(ascii(session))}.jsonl")
@@ -83,23 +85,6 @@ class Entire(Importer):
             stored = transcripts.store(journal, paths, options, copied_from=remote)
         stored.skipped += report.skipped
         return stored
-
-
-class _Blobs(subprocess.Popen[bytes]):
-    """One git for all of them, since a repository can have thousands."""
-
-    def __init__(self, root: Path) -> None:
-        command = ["git", "-C", str(root), "cat-file", "--batch"]
-        pipe, unheard = subprocess.PIPE, subprocess.DEVNULL
-        super().__init__(command, stdin=pipe, stdout=pipe, stderr=unheard, env=git.environment())
-
-    def content(self, blob: str) -> bytes:
-        """Empty for one that a partial clone lacks."""
-        assert self.stdin and self.stdout
-        self.stdin.write(f"{blob}\n".encode())
-        self.stdin.flush()
-        header = self.stdout.readline().split()
-        return self.stdout.read(int(header[2]) + 1)[:-1] if len(header) == 3 else b""
 
 
 def _copies(root: Path) -> list[_Copy]:
@@ -125,13 +110,14 @@ def _copies(root: Path) -> list[_Copy]:
     return [copy for copy in copies.values() if copy.chunks()]
 
 
-def _sessions(root: Path, blobs: _Blobs) -> dict[str, list[_Copy]]:
+def _sessions(root: Path, blobs: git.Objects) -> dict[str, list[_Copy]]:
     """Oldest first. A session is in every checkpoint that it led to."""
     found = defaultdict(list)
     for copy in reversed(_copies(root)):
         session = copy.chunks()[0]
         with suppress(ValueError, LookupError, TypeError, RecursionError):
-            session = str(json.loads(blobs.content(copy.blobs["metadata.json"]))["session_id"])
+            metadata = blobs.read(copy.blobs["metadata.json"]) or b""
+            session = str(json.loads(metadata)["session_id"])
         found[session].append(copy)
     return found
 
@@ -159,11 +145,12 @@ def _own(
     return kept
 
 
-def _unpack(copies: list[_Copy], blobs: _Blobs, file: Path) -> list[str]:
+def _unpack(copies: list[_Copy], blobs: git.Objects, file: Path) -> list[str]:
     """The longest copy and its subagents, laid out as their agent keeps them."""
     longest = b""
     for chunks in {tuple(copy.chunks()) for copy in copies}:
-        text = b"".join(blobs.content(chunk).removesuffix(b"\n") + b"\n" for chunk in chunks)
+        parts = (blobs.read(chunk) or b"" for chunk in chunks)  # a partial clone may lack one
+        text = b"".join(part.removesuffix(b"\n") + b"\n" for part in parts)
         longest = max(longest, text, key=len)
     if not longest.strip():
         return []
@@ -172,5 +159,5 @@ def _unpack(copies: list[_Copy], blobs: _Blobs, file: Path) -> list[str]:
     subagents = {folder / name: blob for copy in copies for name, blob in copy.subagents().items()}
     for path, blob in subagents.items():
         folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(blobs.content(blob))
+        path.write_bytes(blobs.read(blob) or b"")
     return list(map(str, [file, *subagents]))
