@@ -88,7 +88,7 @@ def gather(journal: Journal) -> Status:
         "guards": len(drafting.due(journal)),
     }
     has_chosen = model or model_choice.current(journal.db).model
-    suggested = next(iter(backends.detect()), "NAME")
+    suggested = "" if has_chosen else next(iter(backends.detect()), "NAME")
     steps = {
         **dict.fromkeys(_wiring_steps(journal), True),
         f"This machine cannot run the model: {obstacle}.": obstacle,
