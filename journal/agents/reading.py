@@ -25,10 +25,6 @@ def _store_of(transcript: str) -> TranscriptStore:
     return next(store for store in [*_own_stores(), _line_files()] if store.holds(transcript))
 
 
-def all_transcripts() -> list[str]:
-    return [transcript for agent in sources() for transcript in agent.transcripts()]
-
-
 def revisions(agent_name: str | None = None) -> Iterator[tuple[str, Revision]]:
     """Each transcript of this agent or of all wired ones, but for those that cannot be reached."""
     for agent in AGENTS:

@@ -43,7 +43,7 @@ def database(home):
 
 
 def only_session():
-    (name,) = reading.all_transcripts()
+    (name,) = dict(reading.revisions())
     return reading.read_transcript(name)
 
 

@@ -70,4 +70,4 @@ def test_sessions_are_found_where_the_settings_or_the_environment_put_them(
     (scratch_home / "pi/settings.json").write_text(json.dumps({"sessionDir": "~/kept"}))
     monkeypatch.setenv("PI_CODING_AGENT_DIR", "~/pi")
     monkeypatch.setenv("PI_CODING_AGENT_SESSION_DIR", "~/moved")
-    assert reading.all_transcripts() == list(map(str, paths))
+    assert list(dict(reading.revisions())) == list(map(str, paths))
