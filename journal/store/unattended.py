@@ -10,10 +10,11 @@ from journal.store.records import Unattended
 
 def turns(journal: Journal, session: str = "") -> dict[str, set[str]]:
     """Ids, by session. `headless` speaks only for this machine's own runs."""
-    vouched_for = journal.device if journal.settings.headless else None
     equal = {"session": session} if session else {}
     found: dict[str, set[str]] = defaultdict(set)
-    for _, run in views.records(journal.db, Unattended, **equal):
+    runs = views.records(journal.db, Unattended, **equal)
+    vouched_for = journal.device if runs and journal.settings.headless else None
+    for _, run in runs:
         if run.device != vouched_for:
             found[run.session].update(run.turns)
     return found

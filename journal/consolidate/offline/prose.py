@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from journal.base.patterns import regex
 from journal.base.strings import one_line
@@ -58,12 +59,17 @@ _UNCHANGED = regex(
 
 def own_sentences(text: str) -> list[str]:
     """Verbatim, and without what was pasted, fenced or quoted."""
+    return list(_own_sentences(text))
+
+
+@lru_cache(maxsize=256)  # each prompt is read for its statements, its job and the summary
+def _own_sentences(text: str) -> tuple[str, ...]:
     text = _QUOTED_LINE.sub("", _FENCED.sub("\n", unpasted(text)))
-    text = _HANDOVER.sub("\n", text)
+    text = _HANDOVER.sub("\n", text) if ":" in text else text
     # A quotation of several sentences would come apart below and pass for the speaker's.
     text = _LONG_QUOTATION.sub(lambda q: "\n" if len(sentences(q[0])) > 1 else q[0], text)
     found = (_LIST_MARK.sub("", sentence) for sentence in sentences(text))
-    return [sentence for sentence in found if len(sentence) <= _LONGEST_SENTENCE]
+    return tuple(sentence for sentence in found if len(sentence) <= _LONGEST_SENTENCE)
 
 
 def is_document(text: str) -> bool:

@@ -87,12 +87,18 @@ def _whereabouts(session: Session, turns: Sequence[Turn]) -> tuple[str, str]:
 
 def _outcome(turns: Sequence[Turn]) -> str:
     """From the last answer with news. One to "commit this" is about hooks and stray files."""
-    answers, wrapping_up = [""], False
+    exchanges: list[list[str]] = [[]]
+    wrapping_up = False
     for turn in turns:
         if turn.role == "user":
-            answers.append("")
+            exchanges.append([])
             wrapping_up = bool(_WRAPPING_UP.match(without_small_talk(turn.text.strip())))
         elif turn.role == "assistant" and not (wrapping_up or plans.is_approved(turn.text)):
-            answers[-1] = gist(turn.text, is_news) or answers[-1]
-    full = (answer for answer in reversed(answers) if len(answer.split()) > 5)
-    return next(full, max(answers, key=len))
+            exchanges[-1].append(turn.text)
+    short: list[str] = []
+    for replies in reversed(exchanges):
+        answer = next(filter(None, (gist(reply, is_news) for reply in reversed(replies))), "")
+        if len(answer.split()) > 5:
+            return answer
+        short.append(answer)
+    return max(reversed(short), key=len)

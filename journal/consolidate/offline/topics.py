@@ -8,6 +8,8 @@ from journal.consolidate.offline import prose
 from journal.text.sentences import NEGATION
 from journal.text.terms import stem
 
+_stem = lru_cache(maxsize=32_768)(stem)
+
 
 def _stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
@@ -47,7 +49,7 @@ _INCIDENTAL = regex(r"\.\w{1,4}\b|#?\b\d+\b")  # a file's ending, or a ticket's 
 @lru_cache(maxsize=4096)
 def words_of(sentence: str) -> frozenset[str]:
     text = _INCIDENTAL.sub(" ", prose.without_small_talk(sentence).lower())
-    words = frozenset(map(stem, re.findall(r"\w+", text))) - _FILLER
+    words = frozenset(map(_stem, re.findall(r"\w+", text))) - _FILLER
     return words | {"not"} if NEGATION.search(sentence) else words
 
 
