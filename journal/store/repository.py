@@ -235,9 +235,13 @@ class Repository:
         for leftover in (*unindexed, *leftovers):
             remove(leftover)
 
-    def prune(self) -> None:
-        """Pack, and drop every object that no ref leads to. Needs the sync and store locks."""
-        self.run("repack", "-a", "-d", "-q", "-n", "--no-write-bitmap-index", "--window=0")
+    def prune(self, *, only_loose: bool = False) -> None:
+        """Pack, and drop every object that no ref leads to. Needs the sync and store locks.
+
+        `only_loose` leaves the packs as they are, and so does not copy the whole journal.
+        """
+        which = [] if only_loose else ["-a"]
+        self.run("repack", *which, "-d", "-q", "-n", "--no-write-bitmap-index", "--window=0")
         self.run("prune", "--expire=now")
 
     def is_sound(self) -> bool:

@@ -71,6 +71,20 @@ def test_the_repository_packs_itself_and_clears_gits_leftovers(world, pair):
     assert_converged(world)
 
 
+def test_loose_objects_are_packed_without_copying_the_packs(world, pair):
+    laptop, _ = pair
+    objects = laptop.data.repository / "objects"
+    add(laptop, *(note(f"many {number}") for number in range(60)))
+    packs = set(objects.glob("pack/*.pack"))
+    add(laptop, note("one"))
+    with mock.patch.object(exchange, "PACK_AT_LOOSE_OBJECTS", -1):
+        laptop.run("sync")
+    assert set() < packs < set(objects.glob("pack/*.pack"))
+    assert not list(objects.glob("??/*"))
+    database.delete(laptop.data)
+    assert_converged(world)
+
+
 def nested(depth):
     return [nested(depth - 1)] if depth else 1
 
