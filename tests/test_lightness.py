@@ -75,6 +75,7 @@ def test_a_pass_for_one_turn_loads_no_model_and_starts_git_five_times(world):
     os.utime(laptop.data.sync_tried, (0, 0))
     modules, started = watch(laptop, "from journal import worker; worker.main([])")
     assert not modules & FOR_ASKING
+    assert not modules & {"journal.consolidate.offline", "journal.agents.codex.rollout"}
     steps = ["config", "fast-import", "fetch", "fast-import", "push"]
     assert [next((word for word in each if word in steps), each) for each in started] == steps
 

@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -44,8 +43,7 @@ class Source(msgspec.Struct, kw_only=True):
     timeout: float = TIMEOUT_SECONDS
 
 
-@dataclass(frozen=True)
-class Pulled:
+class Pulled(msgspec.Struct, frozen=True):
     rows: int = 0
     new: int = 0
     problem: str = ""

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from journal.agents.base import Revision, TranscriptStore
+from journal.agents.base import Revision, Source, TranscriptStore
 from journal.agents.lines import DAMAGED, Lines
 from journal.agents.reader import READER_VERSION, Reader
 from journal.agents.transcript import Reading
@@ -34,8 +34,9 @@ class _Cursor(msgspec.Struct):
 
 
 class LineFiles(TranscriptStore):
-    def __init__(self, readers: Sequence[type[Reader[Any]]]) -> None:
-        self._readers = {reader.agent: reader for reader in readers}
+    def __init__(self, sources: Sequence[Source]) -> None:
+        """Asking an agent for its reader imports that, so none is asked before it is needed."""
+        self._sources = {source.name: source for source in sources}
 
     def holds(self, transcript: str) -> bool:
         return True
@@ -106,7 +107,9 @@ class LineFiles(TranscriptStore):
     def _resumed(self, lines: Lines, cursor: Json) -> Reader[Any] | None:
         try:
             saved = msgspec.convert(cursor, _Cursor)
-            reader_type = self._readers[saved.agent]
+            reader_type = self._sources[saved.agent].line_reader()
+            if reader_type is None:
+                return None
             state = msgspec.convert(saved.state, reader_type.state_type)
         except (msgspec.ValidationError, KeyError):
             return None
@@ -121,9 +124,10 @@ class LineFiles(TranscriptStore):
     def _identified(self, path: Path, lines: Lines, records: Iterator[Json]) -> Reader[Any] | None:
         """A reader that has read up to the first record that it knows; None while there is none."""
         foreign = False
+        readers = [reader for each in self._sources.values() if (reader := each.line_reader())]
         for record in itertools.islice(records, MAX_LEADING_RECORDS):
             # The earliest agent's test of a record is the loosest.
-            for reader_type in reversed(self._readers.values()):
+            for reader_type in reversed(readers):
                 if reader_type.claims(record):
                     reader = reader_type(reader_type.state_type())
                     reader.note_path(path)

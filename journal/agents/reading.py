@@ -14,7 +14,7 @@ from journal.base.files import Json
 
 def _line_files() -> LineFiles:
     """One store for all agents, since a file that was copied elsewhere is told by its records."""
-    return LineFiles([reader for agent in sources() if (reader := agent.line_reader())])
+    return LineFiles(sources())
 
 
 def _own_stores() -> list[TranscriptStore]:

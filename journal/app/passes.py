@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from journal.activity import sources
 from journal.agents import reading
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
     from journal.models.base import Model
 
 
-@dataclass
-class Pass:
+class Pass(Struct):
     captured: Captured = field(default_factory=Captured)
     exchange: Exchange = field(default_factory=Exchange)
     failure: str = ""  # the first; later steps ran all the same

@@ -3,10 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from journal.agents import accounts
 from journal.agents.base import Revision
@@ -37,8 +39,7 @@ BATCH_RECORDS = 1000
 HISTORY_AGE = timedelta(days=30)
 
 
-@dataclass
-class Captured:
+class Captured(Struct):
     sessions: set[str] = field(default_factory=set)  # those that gained something
     unchanged: set[str] = field(default_factory=set)
     turns: int = 0

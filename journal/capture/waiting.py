@@ -1,7 +1,8 @@
 """Transcripts that are left unread while it cannot be told whether their project is ignored."""
 
 import shlex
-from dataclasses import asdict, dataclass
+
+import msgspec
 
 from journal.agents import reading
 from journal.base import files, problems
@@ -20,8 +21,7 @@ _CAUSES = {
 }
 
 
-@dataclass(frozen=True)
-class Wait:
+class Wait(msgspec.Struct, frozen=True):
     folder: str
     remote: str = ""
     importing: bool = False
@@ -40,7 +40,7 @@ def load(home: Home) -> dict[str, Wait]:
 
 def save(home: Home, waits: dict[str, Wait], checkouts: Checkouts, scope: Scope) -> None:
     """Also tells the person of them, and of the checkouts that git cannot read."""
-    saved = {path: asdict(wait) for path, wait in waits.items()}
+    saved = {path: msgspec.structs.asdict(wait) for path, wait in waits.items()}
     if saved != files.read_json(home.state(_STATE)):
         files.write_json(home.state(_STATE), saved)
     held = [checkouts.locate(wait.folder, wait.remote) for wait in waits.values()]

@@ -1,9 +1,11 @@
 """The unread turns, in passages small enough to read at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby, pairwise
+
+from msgspec import Struct
 
 from journal.base import clock
 from journal.consolidate.abridging import abridged
@@ -20,8 +22,7 @@ BREAK = timedelta(hours=3)  # between two sittings
 HISTORY_AGE = timedelta(days=30)
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Struct, frozen=True):
     """Turns of one session, from one device, checkout and day; a model reads on past midnight."""
 
     session: Session
@@ -51,12 +52,17 @@ class Passage:
 
 
 def unread_sessions(
-    journal: Journal, level: int, *, days: Days = NO_DAYS, automatic: bool = False
+    journal: Journal,
+    level: int,
+    *,
+    days: Days = NO_DAYS,
+    automatic: bool = False,
+    among: set[str] | None = None,
 ) -> list[Session]:
     """Sessions with turns that nothing at `level` has read, or with any on `days`. Newest first."""
     named = queries.unread_sessions(journal.db, level, days)
     scope = scopes.sending_scope(journal)
-    sessions = views.sessions(journal.db, named=named)
+    sessions = views.sessions(journal.db, named=named if among is None else named & among)
     found = [session for session in sessions if not scope.leaves_out(session.project, session.path)]
     if scope.ignore:  # all that is unread may be from a project that it moved into
         found = [

@@ -6,14 +6,14 @@ counts in this one's place: nothing is doubled, and a model still has its say.
 A worker asks after every turn, and few hold a request, so what reads one is imported late.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from journal.base.patterns import regex
 from journal.consolidate import passages
-from journal.consolidate.offline.remembering import may_request
-from journal.consolidate.offline.statements import find_statements
 from journal.consolidate.passages import Passage
 from journal.store import command, decisions
 from journal.store.cache import decision_table, queries, views
@@ -24,25 +24,37 @@ from journal.text.names import short_id
 if TYPE_CHECKING:
     from journal.consolidate.reconcile import Sighting
 
+# Whatever `may_request` finds has one of these, which compile in a twentieth of the time.
+_HINT = regex(
+    r"re?m+[ea]?m?be?r|memor|in mind|forget|not(?:e|ing)|knowing"
+    r"|(?:write|jot) .{0,40}down"
+    r"|for .{0,40}(?:later|next time|the record|future|session|conversation|chat)",
+    re.IGNORECASE,
+)
+
 
 def honour(journal: Journal, names: Iterable[str]) -> bool:
     """In these sessions' unread turns. Returns whether anything changed."""
-    asking = {n for n in names if any(map(may_request, queries.unread_prompts(journal.db, n)))}
+    asking = {n for n in names if any(map(_may_ask, queries.unread_prompts(journal.db, n)))}
     if not asking:
         return False
     before = journal.commit
     with command.automatic():
-        for session in passages.unread_sessions(journal, READ_OFFLINE):
-            if session.session in asking:
-                for passage in passages.of(journal, session, READ_OFFLINE):
-                    _honour(journal, passage)
+        for session in passages.unread_sessions(journal, READ_OFFLINE, among=asking):
+            for passage in passages.of(journal, session, READ_OFFLINE):
+                _honour(journal, passage)
     return journal.commit != before
 
 
-def _honour(journal: Journal, passage: Passage) -> None:
-    from journal.consolidate import reconcile
-    from journal.consolidate.known import Known
+def _may_ask(text: str) -> bool:
+    if not _HINT.search(text):
+        return False
+    from journal.consolidate.offline.remembering import may_request
 
+    return may_request(text)
+
+
+def _honour(journal: Journal, passage: Passage) -> None:
     wanted = {
         short_id("request", f.evidence[0].turn, f.id): f for f in _requested(journal, passage)
     }
@@ -55,8 +67,11 @@ def _honour(journal: Journal, passage: Passage) -> None:
     # A later turn may say "scratch that", or give another value.
     if taken_back := stored - wanted.keys() - decision_table.values(journal.db, "run").keys():
         journal.add(decisions.about(journal, "run", run, "undone", "forget") for run in taken_back)
-    new = {run: reconcile.Sighting(finding) for run, finding in wanted.items() if run not in stored}
-    if new:
+    if wanted.keys() - stored:
+        from journal.consolidate import reconcile
+        from journal.consolidate.known import Known
+
+        new = {run: reconcile.Sighting(f) for run, f in wanted.items() if run not in stored}
         scope = views.scope(journal.db)
         known = Known(item for item in views.items(journal.db) if not scope.ignores(item.project))
         reconcile.settle(list(new.values()), known)
@@ -65,14 +80,17 @@ def _honour(journal: Journal, passage: Passage) -> None:
 
 
 def _requested(journal: Journal, passage: Passage) -> Iterator[Finding]:
+    from journal.consolidate.offline.statements import find_statements
+
+    found = find_statements(passage.turns, earlier=passage.earlier)
+    if not (asked := [each for each in found if any(map(_may_ask, each.quotes))]):
+        return
     from journal.consolidate import extract
     from journal.consolidate.check import Checker
 
     instructions = extract.instruction_files(journal, passage.session.project)
     checker = Checker(passage, instructions, "offline")
-    for candidate in find_statements(passage.turns, earlier=passage.earlier):
-        if any(map(may_request, candidate.quotes)) and (finding := checker.finding(candidate)):
-            yield finding
+    yield from filter(None, map(checker.finding, asked))
 
 
 def _result(journal: Journal, passage: Passage, run: str, sighting: "Sighting") -> Result:

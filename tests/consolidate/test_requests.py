@@ -1,6 +1,11 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from journal.consolidate import requests
+from journal.consolidate.offline import remembering
 from tests.support.released import ReleasedDevice
 from tests.support.scripted import Scripted, candidate
 
@@ -12,6 +17,12 @@ def end_turn(device, transcript):
     device.run("sync")
     with device.journal() as journal:
         return requests.honour(journal, [transcript.session])
+
+
+@settings(max_examples=300, deadline=None)
+@given(st.from_regex(re.sub(r"\(\?=", "(?:", remembering._ANY_VERB.pattern), fullmatch=True))
+def test_the_quick_look_misses_no_wording_of_a_request(text):
+    assert requests._HINT.search(text) or not remembering.may_request(text)
 
 
 def test_the_next_session_knows_with_no_run_and_no_model_at_hand(laptop, shop):

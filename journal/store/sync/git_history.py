@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 import msgspec
 
@@ -20,8 +19,7 @@ _JOURNALS = re.compile(f"{re.escape(MARKER)}|{re.escape(PENDING)}|records/{RECOR
 _BASE = "refs/seen/base"
 
 
-@dataclass(frozen=True)
-class BranchCommit:
+class BranchCommit(msgspec.Struct, frozen=True):
     id: str
     parents: list[str]
     committer: str

@@ -10,9 +10,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import msgspec
 
 from journal.base import git
 
@@ -23,11 +24,10 @@ FRESH_SECONDS = 10
 _SCP_LIKE = re.compile(r"(?:[^/@]+@)?(\[[^/\]]+\]|[^/:]{2,}):(?!:|//)")
 
 
-@dataclass
-class Login:
+class Login(msgspec.Struct):
     terminal: Terminal | None = None  # None if nobody may be asked
-    config: list[str] = field(default_factory=list)
-    variables: dict[str, str] = field(default_factory=dict)
+    config: list[str] = []
+    variables: dict[str, str] = {}
     _tip: tuple[str, str | None] | None = None
     _noted_at: float = 0
 

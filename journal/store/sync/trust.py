@@ -2,8 +2,8 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
 
+import msgspec
 from pygit2 import Oid
 
 from journal.base import files
@@ -27,8 +27,7 @@ class NewKeyNeeded(KeyRefused):
     """The key is retired, and the remote is under no later one: a rotation would do as well."""
 
 
-@dataclass
-class Census:
+class Census(msgspec.Struct):
     """How many of the remote's records are under the key, an earlier one, or neither."""
 
     own: int = 0
