@@ -17,6 +17,8 @@ def well_formed(text: str) -> str:
 
 def printable(text: str) -> str:
     """Without anything that a terminal would act on or hide."""
+    if text.isprintable():
+        return text
     return _INVISIBLE.sub("", _ESCAPE_SEQUENCE.sub("", well_formed(text)))
 
 

@@ -29,7 +29,7 @@ class Withheld:
         self._known: dict[str, list[set[str]]] = {}
         if forgotten_only:
             self._invalidated = set()
-            rows = [("forgotten", body) for body in item_table.memories_json(db, "forgotten")]
+            rows = [row for row in item_table.withheld_json(db, ()) if row[0] == "forgotten"]
         else:
             self._invalidated = verdict_table.invalidated_anywhere(db)
             rows = item_table.withheld_json(db, self._invalidated)

@@ -129,8 +129,8 @@ def _permitted(visible: Visible, scored: list[Scored], filters: Filters) -> list
     db = visible.journal.db
     subjects = lookup.subjects(db, [each.row for each in scored])
     has_sessions = not filters.kinds or "session" in filters.kinds
-    has_digests = any(each.kind == "digest" for each in scored)
-    repeats = lookup.one_session_digests(db) if has_sessions and has_digests else set()
+    digests = [subjects[each.row][0] for each in scored if each.kind == "digest"]
+    repeats = lookup.one_session_digests(db, digests) if has_sessions else set()
 
     def is_hidden(each: Scored) -> bool:
         id, project = subjects[each.row]

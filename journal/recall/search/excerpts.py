@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from journal.base.strings import one_line
 from journal.recall.search.query import Term
@@ -28,6 +29,8 @@ class Matcher:
             {term.typed.lower(), *(p.split()[0][: max(3, len(p) - 1)] for p in term.phrases)}
             for term in wanted
         ] or [{literal.lower()}]
+        # Words recur, and an excerpt is often its whole passage.
+        self._hits, self._of = cache(self._find_hits), cache(self._terms_of)
 
     def likeliest(self, passages: Iterable[str]) -> list[str]:
         """A rough first choice, since splitting a long session into terms would be slow."""
@@ -62,7 +65,7 @@ class Matcher:
             start = space + 1
         return one_line(f"…{chosen[start:]}" if start else chosen, WIDTH)
 
-    def _hits(self, text: str) -> list[tuple[int, int, int]]:
+    def _find_hits(self, text: str) -> list[tuple[int, int, int]]:
         """Start, end and number of the term."""
         if self._literal:
             return [(*found.span(), 0) for found in re.finditer(re.escape(self._literal), text)]
@@ -77,13 +80,19 @@ class Matcher:
             if stems[at : at + len(parts)] == parts
         ]
 
-    def _of(self, word: str) -> list[str]:
+    def _terms_of(self, word: str) -> list[str]:
         """A plain word keeps its first letter in its stem, so most need no stemming."""
         plain = word.isascii() and word.isalpha() and word.islower()
         return [word] if plain and word[0] not in self._initials else terms(word).split()
 
 
 def _words(text: str) -> Iterable[Mark]:
+    if text.isascii():
+        return map(re.Match.span, re.finditer(r"[a-zA-Z0-9]+(?:\+\+|#)?", text))
+    return _words_in_any_script(text)
+
+
+def _words_in_any_script(text: str) -> Iterable[Mark]:
     for found in re.finditer(r"(?:[^\W_]|[\u0300-\u036f])+(?:\+\+|#)?", text):
         start, end = found.span()
         for at in () if found[0].isascii() else range(start, end):

@@ -38,6 +38,13 @@ class Vocabulary:
     def starting_with(self, start: str) -> list[str]:
         return _commonest_first(table.terms_starting(self._db, start) for table in self._tables)
 
+    def related(self, root: str) -> list[str]:
+        """The terms that begin with it, or with which it begins."""
+        starts = {root[:end] for end in range(SHORTEST_ROOT, len(root))}
+        longer = [table.terms_starting(self._db, root) for table in self._tables]
+        shorter = [table.terms_among(self._db, starts) for table in self._tables]
+        return [term for term in _commonest_first(longer + shorter) if term != root]
+
     def among(self, candidates: set[str]) -> list[str]:
         return _commonest_first(table.terms_among(self._db, candidates) for table in self._tables)
 
@@ -130,22 +137,18 @@ def _word(term: Term, vocabulary: Vocabulary, notes: list[str], alone: bool) -> 
     if phrases and (term.required or vocabulary.has(root, PLENTY)):
         return [term._replace(phrases=phrases)]
     workable = SHORTEST_ROOT <= len(word) <= LONGEST_WORD and not word.isdigit()
-    near = vocabulary.starting_with(root[:SHORTEST_ROOT]) if workable else []
-    if workable and not phrases and (respelled := _respelled(word, vocabulary, near, alone)):
+    if workable and not phrases and (respelled := _respelled(word, vocabulary, alone)):
         notes.append(f"read {term.typed} as {respelled[0][1]}")
         phrases = {other: RESPELLED for other, _ in respelled[:2]}
     # `config` and `configuration`, `fail` and `failure`
-    related = [t for t in near if t != root and (t.startswith(root) or root.startswith(t))]
-    related = [other for other in related if min(len(other), len(root)) >= SHORTEST_ROOT]
+    related = vocabulary.related(root) if workable and len(root) >= SHORTEST_ROOT else []
     phrases = dict.fromkeys(related[:MOST_RELATED], RELATED) | phrases
     if not phrases:
         notes.append(f"nothing has the word {term.typed}")
     return [term._replace(phrases=phrases, required=False)] if phrases else []
 
 
-def _respelled(
-    word: str, vocabulary: Vocabulary, near: list[str], alone: bool
-) -> list[tuple[str, str]]:
+def _respelled(word: str, vocabulary: Vocabulary, alone: bool) -> list[tuple[str, str]]:
     """(index term, spelling) of what is one slip away, or two in a long word; the best first."""
     if not word.isalpha():
         return []
@@ -164,7 +167,7 @@ def _respelled(
     spellings = {stem(slip): slip for slip in reversed(slips)}
     if found := vocabulary.among(set(spellings)):
         return [(term, spellings[term]) for term in found]
-    if len(word) < 8 or not near:
+    if len(word) < 8 or not (near := vocabulary.starting_with(stem(word)[:SHORTEST_ROOT])):
         return []
     from difflib import get_close_matches
 

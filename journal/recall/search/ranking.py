@@ -119,15 +119,16 @@ def _shortlist(
     rare = [term for term in by_rarity if term.required or not main.is_common(term)]
     found: dict[int, tuple[str, str]] = {}
     for picking in (rare, by_rarity[:3]):
-        holding: dict[int, float] = {}
+        holding: dict[int, float] = defaultdict(float)
         needed = []
         for term in picking:
-            rows = {row for index in indexes for row in index.rows(term)}
+            rows = set[int]().union(*(index.rows(term) for index in indexes))
             worth = term.weight * main.rarity(term)
             if term.required:
                 needed.append(rows)
-            holding |= {row: holding.get(row, 0) + worth for row in rows}
-        candidates = sorted(set(holding).intersection(*needed), reverse=True)
+            for row in rows:
+                holding[row] += worth
+        candidates = sorted(set.intersection(*needed) if needed else holding, reverse=True)
         candidates.sort(key=holding.__getitem__, reverse=True)
         for start in range(0, len(candidates), SHORTLIST):
             passed = within.among(candidates[start : start + SHORTLIST])

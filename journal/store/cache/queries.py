@@ -34,8 +34,13 @@ def session_projects(db: sqlite3.Connection) -> dict[str, str]:
 
 def projects(db: sqlite3.Connection) -> list[str]:
     """Those with a session or an item."""
-    query = "SELECT project FROM sessions UNION SELECT project FROM items"
-    return [project for project in column(db, query) if project]
+    # Steps through an index from one project to the next, where DISTINCT would read it all.
+    query = """WITH RECURSIVE found(name) AS (SELECT '' UNION ALL
+                   SELECT (SELECT min(project) FROM {} WHERE project > name)
+                   FROM found WHERE name IS NOT NULL)
+               SELECT name FROM found WHERE length(name)"""
+    tables = ("sessions", "items")
+    return sorted({project for table in tables for project in column(db, query.format(table))})
 
 
 def places(db: sqlite3.Connection, *, with_imported: bool) -> list[tuple[str, str]]:

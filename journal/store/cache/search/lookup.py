@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from journal.base import clock
-from journal.store.cache.database import column
+from journal.store.cache.database import LISTED, column
 
 SEVERAL_PROJECTS = "*"
 # A raw row's id is its document's, then a version: FTS5 cannot delete text that it does not keep.
@@ -132,10 +132,11 @@ def document(db: sqlite3.Connection, row: int) -> dict[str, Any]:
     return dict(json.loads(column(db, "SELECT shown FROM search_text WHERE rowid = ?", row)[0]))
 
 
-def one_session_digests(db: sqlite3.Connection) -> set[str]:
+def one_session_digests(db: sqlite3.Connection, ids: list[str]) -> set[str]:
     """Those written from a single session's summary. An imported one may say more than that."""
-    query = "SELECT id FROM digests WHERE origin != 'import' AND json_array_length(sessions) = 1"
-    return {id for (id,) in db.execute(query)}
+    query = f"""SELECT id FROM digests
+                WHERE id IN {LISTED} AND origin != 'import' AND json_array_length(sessions) = 1"""
+    return set(column(db, query, json.dumps(ids)))
 
 
 def subjects(db: sqlite3.Connection, rows: list[int]) -> dict[int, tuple[str, str | None]]:
