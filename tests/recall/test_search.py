@@ -229,7 +229,7 @@ def test_a_warm_search_imports_nothing_heavy(laptop, shop, history, options):
     env = os.environ | laptop.env
     done = subprocess.run(command, env=env, cwd=shop, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "gateway" in done.stdout and "click" in imported
+    assert "gateway" in done.stdout and "sqlite3" in imported
     assert not imported & {"pygit2", "cryptography", "rich", "msgspec"}
     assert ("journal.projects" in imported) == (not options)
 
