@@ -33,10 +33,6 @@ def steps(line: str, folder: str, home: str = "", root: str = "") -> list[Step]:
     return run.steps
 
 
-def commands(line: str, folder: str = "/") -> list[Command]:
-    return [step for step in steps(line, folder) if isinstance(step, Command)]
-
-
 class _Shell:
     def __init__(self, folder: str, variables: dict[str, list[str]]) -> None:
         self.folder = self.previous = folder

@@ -6,9 +6,14 @@ import subprocess
 import pytest
 
 from journal.hooks.shell import script
+from journal.hooks.shell.command import Command
 from journal.hooks.shell.effects import Write
 
 LETTERS = "ab-=/. \t\n'\"\\$`#;&|<>(){}*~!é"
+
+
+def commands(line, folder="/"):
+    return [step for step in script.steps(line, folder) if isinstance(step, Command)]
 
 
 def text(rng):
@@ -34,7 +39,7 @@ def test_words_are_those_that_shlex_finds():
             quoted(rng, a) + quoted(rng, b) for a, b in zip(values[:3], values[3:], strict=True)
         ]
         line = " ".join(["stub", *words])
-        assert [each.words for each in script.commands(line)] == [shlex.split(line)], line
+        assert [each.words for each in commands(line)] == [shlex.split(line)], line
 
 
 def generated(rng, depth):
@@ -85,7 +90,7 @@ def test_the_commands_and_their_folders_are_those_that_sh_runs(tmp_path):
         ran = [each.split("\0")[:-1] for each in log.read_bytes().decode().split("END\0")[:-1]]
         found = [
             [each.folder, *(word.replace(script.UNKNOWN, "") for word in each.words[1:])]
-            for each in script.commands(line, str(folder))
+            for each in commands(line, str(folder))
             if each.name == "stub"
         ]
         assert sorted(found) == sorted(ran), line
@@ -100,7 +105,7 @@ def test_no_text_makes_the_parser_raise():
     rng = random.Random(3)
     for _ in range(5000):
         line = rng.choice(["", " "]).join(rng.choices(PIECES, k=rng.randint(1, 14)))
-        assert all(each.words for each in script.commands(line)), line
+        assert all(each.words for each in commands(line)), line
 
 
 @pytest.mark.parametrize(
@@ -109,7 +114,7 @@ def test_no_text_makes_the_parser_raise():
 )
 def test_what_is_found_stays_in_proportion_to_the_line(piece):
     line = piece * 300 + "ls $a"
-    found = script.commands(line)
+    found = commands(line)
     assert sum(len(word) for each in found for word in each.words) < 40 * len(line) + 20_000
     assert all(len(each.folder) < 4096 for each in found)
 
