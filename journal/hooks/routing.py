@@ -5,13 +5,16 @@ A context cannot unlearn, so a session that has been in two profiles is told not
 
 import os
 import time
-from collections.abc import Callable
 
 from journal.hooks import background, files, prepared, profiles, sessions, settings
 from journal.hooks.dialect import Dialect, Event, Reply
 from journal.hooks.payloads import field, part
 
-WAIT_SECONDS = 1.5
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+WAIT_SHARE = 0.75  # of `start_wait`, which leaves a start some time for its sync
 _CAPTURING = ("SessionStart", "Stop", "PreCompact", "SessionEnd")
 _SHOWING = ("SessionStart", "UserPromptSubmit")  # every agent shows their messages
 _UNKNOWN = (
@@ -21,7 +24,7 @@ _UNKNOWN = (
 
 
 def handle(
-    first: str, dialect: Dialect, event: Event, answer: Callable[[str, Dialect, Event], Reply]
+    first: str, dialect: Dialect, event: Event, answer: "Callable[[str, Dialect, Event], Reply]"
 ) -> tuple[str, Reply]:
     """With the data folder that it comes from. `answer` handles the event in one profile."""
     owner = _owner(first, event)
@@ -64,8 +67,10 @@ def _owner(first: str, event: Event) -> str:
     if (noted := _noted(first, root)) is None:
         from journal.hooks import program
 
-        wait = settings.start_wait(first) * 0.8 if event.name == "SessionStart" else 0
-        program.route(first, root, event.received + max(wait, WAIT_SECONDS))
+        # Never less than the default, since no guard holds without an owner. Only a start has
+        # time for more.
+        chosen = settings.start_wait(first) if event.name == "SessionStart" else 0
+        program.route(first, root, event.received + WAIT_SHARE * max(chosen, settings.START_WAIT))
         noted = _noted(first, root)
     return noted or ""
 

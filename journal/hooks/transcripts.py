@@ -1,9 +1,12 @@
 """Looking into a transcript without reading all of it."""
 
 import mmap
-from collections.abc import Iterator
 
 from journal.hooks.payloads import Payload, parse
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
 def holds(path: str, *signs: bytes) -> bool:
@@ -22,7 +25,7 @@ def first(path: str) -> Payload:
         return {}
 
 
-def newest_first(path: str, *signs: bytes) -> Iterator[Payload]:
+def newest_first(path: str, *signs: bytes) -> "Iterator[Payload]":
     """The records that hold one of the signs. One line can be longer than any fixed tail."""
     try:
         with _mapped(path) as data:
