@@ -3,10 +3,12 @@
 A script is compiled on every call and a module is not, so everything else is in `hooks/`.
 """
 
+import gc
 import os
 import sys
 
 if __name__ == "__main__":
+    gc.disable()  # the process is too brief to gain from a collection
     sys.path.append(os.path.dirname(os.path.dirname(__file__)))
     from journal.hooks import main
 

@@ -17,6 +17,7 @@ from journal.hooks import files, prepared
 from journal.hooks.calls import Call
 from journal.hooks.guards import hook
 from journal.hooks.guards.check import Session
+from journal.hooks.guards.disk import OnDisk
 from journal.store import uses
 from journal.store.journal import Journal
 from journal.text.counts import counted
@@ -69,7 +70,7 @@ def try_command(command: tuple[str, ...], edited: tuple[str, ...], as_json: bool
     if len(command) == 2 and command[1] == "--json":
         command, as_json = command[:1], True
     home, root = str(Journal.open().home.root), prepared.root_of(os.getcwd())
-    session = Session(hook.in_force(home, root), hook.OnDisk(root))
+    session = Session(hook.in_force(home, root), OnDisk(root))
     edit, call = Call(os.getcwd()), Call(os.getcwd())
     edit.edits = {edit.path(name): "" for name in edited}
     session.record(edit)

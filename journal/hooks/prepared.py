@@ -21,6 +21,11 @@ def root_of(cwd: str) -> str:
     return work_tree(cwd) or cwd
 
 
+def git_folder(root: str) -> str:
+    folder = os.path.join(root, ".git")
+    return os.path.join(root, files.read(folder, 5000).partition("gitdir: ")[2].strip() or folder)
+
+
 def file_name(root: str, inside: str = "") -> str:
     name = f"{root}//{inside}" if inside else root  # that folder may be a checkout too
     return f"{zlib.crc32(os.fsencode(name)):08x}.json"

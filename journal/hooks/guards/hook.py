@@ -5,13 +5,14 @@ import time
 
 from journal.hooks import files, prepared, sessions, uses
 from journal.hooks.dialect import Event, Reply
-from journal.hooks.guards.check import Checkout, Session
-from journal.hooks.guards.index import Entry
+from journal.hooks.guards.index import Entry, Index
 from journal.hooks.payloads import Payload
-from journal.hooks.shell.command import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from journal.hooks.guards.check import Session
 
 MOST_SHOWN = 3
-SMALL_FILE = 64_000
 
 _NO_WAY_ROUND = (
     "Nothing in this call ran. Keep to the rule, and do not get the same effect in another way."
@@ -19,38 +20,10 @@ _NO_WAY_ROUND = (
 )
 
 
-class OnDisk(Checkout):
-    def __init__(self, root: str) -> None:
-        head = files.read(os.path.join(_git_folder(root), "HEAD"), 1000)
-        branch = head.partition("ref: refs/heads/")[2].strip()
-        super().__init__(root, branch, os.path.expanduser("~"))
-        self._real: dict[str, str] = {}
-
-    def real(self, path: str) -> str:
-        """The agent may name the checkout through a link."""
-        if path.startswith(self.root):
-            return path
-        if path not in self._real:
-            real = os.path.realpath(path)
-            self._real[path] = real if real.startswith(self.root) else path
-        return self._real[path]
-
-    def exists(self, path: str) -> bool:
-        return os.path.lexists(path)
-
-    def text(self, path: str) -> str:
-        return files.read(path, SMALL_FILE) if os.path.isfile(path) else UNKNOWN
-
-
-def _git_folder(root: str) -> str:
-    folder = os.path.join(root, ".git")
-    return os.path.join(root, files.read(folder, 5000).partition("gitdir: ")[2].strip() or folder)
-
-
 def in_force(home: str, root: str) -> Payload:
     """The checkout's guards, or those of the one it is a worktree of, or else the global ones."""
-    main = os.path.normpath(_git_folder(root)).partition(f"{os.sep}.git{os.sep}worktrees")[0]
-    for each in (root, main, ""):
+    folder = os.path.normpath(prepared.git_folder(root))
+    for each in (root, folder.partition(f"{os.sep}.git{os.sep}worktrees")[0], ""):
         if built := prepared.read(home, files.GUARDS, each):
             return built
     return {}
@@ -62,7 +35,11 @@ def paused_until(home: str) -> float | None:
 
 
 def before(home: str, event: Event) -> Reply:
-    session = _session(home, event)
+    root = prepared.root_of(event.cwd)
+    built = in_force(home, root)
+    if not Index(built).may_stop(event.call):
+        return Reply()
+    session = _session(home, event, root, built)
     stopped = session.stops(event.call)
     if not stopped or paused_until(home):
         return Reply()
@@ -81,7 +58,13 @@ def reason(entry: Entry) -> str:
 
 
 def after(home: str, event: Event) -> None:
-    session = _session(home, event)
+    if not (event.call.command or event.call.edits):
+        return
+    root = prepared.root_of(event.cwd)
+    built = in_force(home, root)
+    if not Index(built).waits:
+        return
+    session = _session(home, event, root, built)
     known = dict(session.ran)
     session.record(event.call)
     changes = [
@@ -92,9 +75,12 @@ def after(home: str, event: Event) -> None:
         files.append(_state_file(home, event), "".join(changes))
 
 
-def _session(home: str, event: Event) -> Session:
-    root = prepared.root_of(event.cwd)
-    session = Session(in_force(home, root), OnDisk(root))
+def _session(home: str, event: Event, root: str, built: Payload) -> "Session":
+    """Only for a call that a guard may concern: it loads a dozen modules."""
+    from journal.hooks.guards.check import Session
+    from journal.hooks.guards.disk import OnDisk
+
+    session = Session(built, OnDisk(root))
     if session.index.waits and sessions.is_name(event.session):
         for line in files.read(_state_file(home, event)).split():
             session.ran[line[1:]] = line[0] == "+"

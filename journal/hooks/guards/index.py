@@ -2,6 +2,7 @@
 
 import zlib
 
+from journal.hooks.calls import Call
 from journal.hooks.guards import Clause
 from journal.hooks.payloads import Payload, dump, field, parse, part
 
@@ -70,6 +71,13 @@ class Index:
         self.waits: dict[str, list[list[list[str]]]] = {
             key: wait for key, wait in part(built, "waits").items() if isinstance(wait, list)
         }
+
+    def may_stop(self, call: Call) -> bool:
+        """A command can run, read and edit anything."""
+        if call.command:
+            return bool(self._triggers)
+        kinds = {EDIT: call.edits, READ: call.reads}
+        return any(paths and kind in self._triggers for kind, paths in kinds.items())
 
     def entry(self, id: str) -> Entry:
         if id not in self._entries:

@@ -1,8 +1,11 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 from journal.hooks import files, prepared
+from journal.hooks.background import SCRIPT
 from journal.hooks.guards import index
 from tests.support.devices import git
 
@@ -70,6 +73,28 @@ def test_guards_hold_in_a_worktree_through_a_link_and_in_unknown_folders(device)
         assert refusal(device, device.session(folder), "echo x > a.lock")
     assert not refusal(device, device.session(shop), "echo x > new/a.lock")
     assert refusal(device, device.session(device.home), "npm i")
+
+
+def test_guards_are_loaded_only_for_a_call_that_one_may_concern(device):
+    shop = device.checkout()
+
+    def loads(event, **call):
+        command = [sys.executable, "-I", "-S", "-Ximporttime", SCRIPT, device.data.root, "a", event]
+        payload = json.dumps({"session_id": "s", "cwd": str(shop), "call": call})
+        with device.active():
+            done = subprocess.run(command, input=payload, capture_output=True, text=True)
+        return "journal.hooks.guards.check" in done.stderr
+
+    def loading(event):
+        calls = {"command": "ls", "reads": ["a.py"], "edits": {"a.py": "x"}}
+        return [kind for kind, given in calls.items() if loads(event, **{kind: given})]
+
+    prepare(device, device.home / "elsewhere", TESTS)
+    assert loading("PreToolUse") == loading("PostToolUse") == []
+    prepare(device, shop, TESTS, ("c3", "Leave it.", "edit: a.lock"))
+    assert loading("PreToolUse") == loading("PostToolUse") == ["command", "edits"]
+    prepare(device, shop, ("d4", "It is secret.", "read: .env"))
+    assert (loading("PreToolUse"), loading("PostToolUse")) == (["command", "reads"], [])
 
 
 @pytest.mark.parametrize("damage", [{"guards": 3}, {"guards": {"a1": '{"clauses": [{"run": 1}]}'}}])
