@@ -38,8 +38,8 @@ class JsonHooks(Wiring):
         self.file = file
 
     def arguments(self, event: str) -> str:
-        """For the launcher. None, where the payload tells the agent and the event."""
-        return ""
+        """For the launcher, which may skip this event. `_` leaves the agent to the payload."""
+        return f"_ {event}" if event == "PreToolUse" else ""
 
     def add_rules(self, settings: Json) -> None:
         """Whatever else the agent's settings need."""
@@ -87,6 +87,8 @@ class JsonHooks(Wiring):
         kept = (bare or current or ours)[0]
         if not current:
             kept.update(wanted)
+        elif not self.needs_trust and kept["command"] == Entry.here(home).command:
+            kept["command"] = command  # it was written without arguments
         if len(ours) > 1:
             groups[:] = self._without(groups, lambda hook: hook in ours and hook is not kept)
 

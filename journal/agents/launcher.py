@@ -11,15 +11,24 @@ from pathlib import Path
 
 from journal.base import files, settings
 from journal.base.home import Home
-from journal.hooks import problems
+from journal.hooks import off_record, problems, profiles
 from journal.hooks.background import SCRIPT
 from journal.text.names import short_id
 
 _MOVED = "moved-from"
+_OPENING = "#!/bin/sh\nhook() { "  # earlier launchers begin with the command
 _AT_START = '"hook_event_name": *"SessionStart"'  # in a prompt or an output, its quotes are escaped
 _POWERSHELL = r"if \(Test-Path -LiteralPath '.*machine-(\w+)'\) \{ & '(.*)'([\w ]*) \}"
 _POWERSHELL_QUOTE = "['\u2018-\u201b]"
 _LAUNCHER = r"[/\\]bin[/\\]journal-(hook|mcp)(\.cmd)?$"
+# Without guards, a call before a tool matters only if its payload holds one of these.
+_SIGNS = (
+    r"[Tt]ask\"",  # the name of a tool that starts a subagent
+    r"[Aa]gent\"",
+    "journal",  # a command that the person must allow
+    ".md",  # a note that a session writes off the record
+    r"\\u00",  # any of those, spelt with escapes
+)
 
 
 def write(home: Home) -> None:
@@ -40,7 +49,8 @@ def write(home: Home) -> None:
         script = "".join(f"{line}\r\n" for line in lines)
     else:
         script = (
-            f'#!/bin/sh\n{shlex.join(words)} "$@" 2>/dev/null && exit 0\n'
+            f'{_OPENING}{shlex.join(words)} "$@" 2>/dev/null; }}\n'
+            f'{_shortcut(home)}hook "$@" && exit 0\n'
             f"[ ! -t 0 ] && grep -q '{_AT_START}' && echo '{gone}'\nexit 0\n"
         )
     files.write(home.launcher, script, mode=0o700)
@@ -51,13 +61,33 @@ def write(home: Home) -> None:
         died.unlink(missing_ok=True)
 
 
+def _shortcut(home: Home) -> str:
+    """Spares Python before a tool, on a machine that has no guards and one journal.
+
+    Reading a payload is slow in a shell, and drops its zero bytes. So it reads no other event's,
+    and none that a guard might have to see.
+    """
+    guards, claims = (shlex.quote(str(path)) for path in (home.guards, home.root / profiles.CLAIMS))
+    return f"""\
+case ${{2-}} in [Pp]reToolUse)
+    if [ ! -e {guards} ] && [ ! -e {claims} ] && [ -z "${{{off_record.VARIABLE}-}}" ] &&
+        [ ! -t 0 ] && journal_payload=$(cat); then
+        case $journal_payload in {"|".join(f"*{sign}*" for sign in _SIGNS)})
+            printf %s "$journal_payload" | hook "$@"
+        esac
+        exit 0
+    fi
+esac 2>/dev/null
+"""
+
+
 def read(home: Home) -> tuple[str, str, str]:
     """The interpreter, the script and the data folder that it names."""
     text = files.read_text(home.launcher)
     if os.name == "nt":
         words = [word.replace("%%", "%") for word in text.split('"')[1::2]]
     else:
-        words = shlex.split(text, comments=True)
+        words = shlex.split(text.removeprefix(_OPENING), comments=True)
     python, _, _, script, root = words[:5]
     return python, script, root
 
@@ -84,7 +114,7 @@ class Entry:
     launcher: str
     user_home: str = ""
     tag: str = ""
-    arguments: str = ""  # plain words, for an agent whose payload names neither it nor the event
+    arguments: str = ""  # plain words: the agent and the event
 
     @classmethod
     def here(cls, home: Home, arguments: str = "") -> "Entry":
