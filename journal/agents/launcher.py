@@ -6,13 +6,11 @@ import re
 import shlex
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from journal.base import files, settings
+from journal.base import files
 from journal.base.home import Home
-from journal.hooks import off_record, problems, profiles
-from journal.hooks.background import SCRIPT
 from journal.text.names import short_id
 
 _MOVED = "moved-from"
@@ -33,6 +31,9 @@ _SIGNS = (
 
 def write(home: Home) -> None:
     """An upgrade changes only what is in it. It exits 0 even when the program is gone."""
+    from journal.hooks import problems  # not above: each command that an agent runs loads `Entry`
+    from journal.hooks.background import SCRIPT
+
     with suppress(OSError, ValueError):
         *_, earlier = read(home)
         if earlier != str(home.root):
@@ -67,6 +68,8 @@ def _shortcut(home: Home) -> str:
     Reading a payload is slow in a shell, and drops its zero bytes. So it reads no other event's,
     and none that a guard might have to see.
     """
+    from journal.hooks import off_record, profiles
+
     guards, claims = (shlex.quote(str(path)) for path in (home.guards, home.root / profiles.CLAIMS))
     return f"""\
 case ${{2-}} in [Pp]reToolUse)
@@ -99,6 +102,8 @@ def machine_tag(home: Home) -> str:
     """
     for marker in sorted(home.state_folder.glob("machine-*")):
         return marker.name.removeprefix("machine-")
+    from journal.base import settings
+
     device = settings.Settings(home).device
     return short_id(device, length=8) if device else ""
 
@@ -107,8 +112,7 @@ def is_launcher(path: object) -> bool:
     return isinstance(path, str) and bool(re.search(_LAUNCHER, path))
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A launcher, and what limits it to one machine. A bare path has no such limit."""
 
     launcher: str
