@@ -23,6 +23,7 @@ import uuid
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "corpus"))
@@ -202,6 +203,8 @@ def join(machine, at):
 
 def in_full_use(machine, sizes, transcript, at):
     machine.env["JOURNAL_FRESH_SECONDS"] = "86400"
+    unguarded = partial(machine.hook, "PreToolUse", transcript, checkout_on(machine), **bash("ls"))
+    row(f"PreToolUse without guards, {at}", machine.starts(unguarded))
     memories = fill(machine, sizes.memories, sizes.guards)
     at += f", {sizes.memories:,} memories, {sizes.guards} guards"
     searches(machine, transcript, at)

@@ -11,6 +11,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from journal.agents.claude.hooks import ClaudeHooks
+
 JOURNAL = Path(sys.executable).with_name("journal")
 
 
@@ -73,8 +75,8 @@ class Machine:
 
     def hook(self, event, transcript, cwd, **more):
         """With no worker running, which is the dearer case: the hook has to start one."""
-        launcher = self.data / "bin/journal-hook"
-        cost = measure([launcher], self.env, self.payload(event, transcript, cwd, **more))
+        command = [self.data / "bin/journal-hook", *ClaudeHooks(Path()).arguments(event).split()]
+        cost = measure(command, self.env, self.payload(event, transcript, cwd, **more))
         self.wait_for_worker()
         return cost
 
