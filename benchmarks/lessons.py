@@ -18,8 +18,9 @@ sys.path.insert(0, str(ROOT))
 
 from journal.agents import reading
 from journal.base.home import Home
-from journal.consolidate.habits import lessons, update, wording
+from journal.consolidate.habits import lessons, wording
 from journal.consolidate.habits.attempts import attempts
+from journal.consolidate.habits.project import history
 from journal.store.cache import views
 from journal.store.journal import Journal
 
@@ -110,7 +111,7 @@ def main():
     journal.refresh()
     figures, audit = [], []
     for project in views.projects(journal.db):
-        sessions = [attempts(said) for said in update.history(journal, project)]
+        sessions = [attempts(said) for said in history(journal, project)]
         for pattern in lessons.patterns(sessions):
             opening = wording.statement(pattern).partition(";")[0]
             early = {"in_start_text_after_a_third": opening in start_texts.get(project, "")}

@@ -84,6 +84,13 @@ def test_a_pass_for_one_turn_loads_no_model_and_starts_git_five_times(world):
     assert len(started) == 1 and "fetch" in started[0]
 
 
+def test_a_consolidation_with_nothing_to_do_loads_nothing_that_reads_sessions(laptop, shop):
+    laptop.session(shop, "Why is the cart slow?")
+    reading = {f"journal.consolidate.{name}" for name in ("offline", "rounds", "habits.project")}
+    assert reading <= watch_command(laptop, "consolidate")[0]
+    assert not reading & watch_command(laptop, "consolidate")[0]
+
+
 def test_a_sync_with_nothing_to_do_prepares_nothing_again(laptop, shop, remembered, monkeypatch):
     written, calls = sorted(laptop.memory_folder(shop).glob("*.md")), []
     with monkeypatch.context() as patched:

@@ -124,7 +124,7 @@ class LineFiles(TranscriptStore):
     def _identified(self, path: Path, lines: Lines, records: Iterator[Json]) -> Reader[Any] | None:
         """A reader that has read up to the first record that it knows; None while there is none."""
         foreign = False
-        readers = [reader for each in self._sources.values() if (reader := each.line_reader())]
+        readers = [found for each in self._sources.values() if (found := each.line_reader())]
         for record in itertools.islice(records, MAX_LEADING_RECORDS):
             # The earliest agent's test of a record is the loosest.
             for reader_type in reversed(readers):

@@ -81,9 +81,10 @@ def consolidate(
 
     with progress("Consolidating") as step:
         passes.full_pass(journal)
-        before = ids()
+        commit, before = journal.commit, ids()
         report = passes.consolidate(journal, model, days=days, automatic=automatic, progress=step)
-    memories, proposals = (len(now - then) for now, then in zip(ids(), before, strict=True))
+    after = before if journal.commit == commit else ids()
+    memories, proposals = (len(now - then) for now, then in zip(after, before, strict=True))
     unread = len(passages.unread_sessions(journal, run.level_of(model)))
     counts = {"sessions": len(report.sessions), "memories": memories, "proposals": proposals}
     return report, asdict(report) | counts | {"unread": unread}

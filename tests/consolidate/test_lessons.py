@@ -240,7 +240,7 @@ def test_an_idle_run_reads_no_turns_and_stores_nothing(work, monkeypatch):
     work.learnt()
     with work.device.journal() as journal:
         before = record_table.ids(journal.db)
-    monkeypatch.setattr("journal.consolidate.habits.update.history", None)
+    monkeypatch.setattr("journal.consolidate.habits.project.history", None)
     work.learnt()
     with work.device.journal() as journal:
         assert record_table.ids(journal.db) == before
