@@ -1,13 +1,15 @@
 """Running a search and printing it, without click. `search` declares the command."""
 
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from journal.base import clock
 from journal.base.strings import one_line
 from journal.cli import viewpoint
 from journal.cli.output import Styled, dim, emit, identifier, progress, say, styled
-from journal.recall.search import Result, search
+from journal.recall.filters import Filters
+from journal.recall.search import Answer, Result, search
 from journal.recall.search.excerpts import Mark
 from journal.store.cache.search.index import is_raw_due
 from journal.store.journal import Journal
@@ -41,31 +43,8 @@ def plainly_asked(arguments: list[str]) -> dict[str, Any] | None:
     return given | {"query": tuple(query)} if query else None
 
 
-def find(
-    query: tuple[str, ...], raw: bool, story: bool, limit: int | None, as_json: bool, **given: Any
-) -> None:
-    journal = Journal.open()
-    reader, is_here = viewpoint.reader(), not (given["everywhere"] or given["project"])
-    checkout, project = None, ""
-    if is_here or reader == "assistant":
-        from journal.app import location
-
-        checkout = location.here_to_read(journal)
-        project = location.project_of(journal, checkout) if is_here else ""
-    filters, question = viewpoint.chosen_filters(journal, given, project), " ".join(query)
-    slow = raw and is_raw_due(journal.db)
-    with progress("Indexing turns") if slow else nullcontext() as advance:
-        answer = search(
-            journal,
-            question,
-            filters,
-            raw=raw,
-            story=story,
-            limit=limit or 0,
-            checkout=checkout,
-            reader=reader,
-            progress=advance,
-        )
+def find(query: tuple[str, ...], raw: bool, story: bool, as_json: bool, **given: Any) -> None:
+    filters, answer = Journal.read(partial(_answer, query=query, raw=raw, story=story, **given))
     if as_json:
         return emit(answer.as_json())
     if answer.loosened:
@@ -78,6 +57,37 @@ def find(
         wider = "`--all` looks at every project" if filters.project else "try fewer filters"
         return say(f"Nothing found here, though there are matches elsewhere: {wider}.")
     return say("Nothing found.", "" if raw else "`--raw` also searches what was said.")
+
+
+def _answer(
+    journal: Journal,
+    query: tuple[str, ...],
+    raw: bool,
+    story: bool,
+    limit: int | None,
+    **given: Any,
+) -> tuple[Filters, Answer]:
+    reader, is_here = viewpoint.reader(), not (given["everywhere"] or given["project"])
+    checkout, project = None, ""
+    if is_here or reader == "assistant":
+        from journal.app import location
+
+        checkout = location.here_to_read(journal)
+        project = location.project_of(journal, checkout) if is_here else ""
+    filters, question = viewpoint.chosen_filters(journal, given, project), " ".join(query)
+    slow = raw and is_raw_due(journal.db)
+    with progress("Indexing turns") if slow else nullcontext() as advance:
+        return filters, search(
+            journal,
+            question,
+            filters,
+            raw=raw,
+            story=story,
+            limit=limit or 0,
+            checkout=checkout,
+            reader=reader,
+            progress=advance,
+        )
 
 
 def _highlighted(text: str, marks: list[Mark], **style: Any) -> Styled:

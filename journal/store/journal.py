@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from journal.base import databases
 from journal.base.errors import JournalError
 from journal.base.home import Home
 from journal.store.cache import database, decision_table
@@ -23,9 +24,9 @@ T = TypeVar("T")
 
 
 class Journal:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, db: sqlite3.Connection | None = None) -> None:
         self.home = home
-        self.db: sqlite3.Connection = database.connect(home)
+        self.db: sqlite3.Connection = db or database.connect(home)
 
     @classmethod
     def open(cls, home: Home | None = None) -> Journal:
@@ -40,6 +41,15 @@ class Journal:
         journal = cls(home)
         journal.refresh()
         return journal
+
+    @classmethod
+    def read(cls, work: Callable[[Journal], T]) -> T:
+        """For work that is safe to repeat. In a sandbox it may spare copying the whole cache."""
+        home = Home.find()
+        if database.is_read_only(home) and home.repository.exists():
+            with suppress(sqlite3.Error, OSError), databases.in_place(home.cache) as db:
+                return work(cls(home, db))
+        return work(cls.open(home))
 
     def close(self) -> None:
         self.db.close()

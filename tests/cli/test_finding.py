@@ -1,14 +1,20 @@
 """A search that is read and printed without click behaves as any other command does."""
 
 import os
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import click
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from journal.base import databases
 from journal.cli import finding, output
 from journal.cli.search import search_command
+from journal.recall.search import search
+from journal.store.cache import database
 
 OPTIONS = [each for each in search_command.params if each.name not in ("query", "profile")]
 WORDS = ["till", "two words", "", "-", "--", "-rf", "--raw=1", "3", "0", "10001", "1.5", "٣", "²"]
@@ -50,3 +56,35 @@ def test_an_interrupted_search_says_so(laptop, shop, monkeypatch):
 
     monkeypatch.setattr(finding, "search", interrupt)
     assert "stopped" in laptop.fails("search", "till", cwd=shop)
+
+
+@pytest.fixture
+def copies(laptop, shop, monkeypatch):
+    """Makes the journal's folder seem read-only, and lists the copies made of its cache."""
+    laptop.session(shop, "Why is the till slow?")
+    laptop.run("sync")
+    made, copy = [], databases.copy_in_memory
+    monkeypatch.setattr(database, "is_read_only", lambda home: True)
+    monkeypatch.setattr(databases, "copy_in_memory", lambda path: made.append(path) or copy(path))
+    return made
+
+
+@pytest.mark.parametrize("in_use", [False, True])
+def test_a_sandboxed_search_copies_the_cache_only_to_index(laptop, shop, copies, in_use):
+    with closing(sqlite3.connect(laptop.data.cache)) as other:
+        if in_use:
+            other.execute("SELECT 1 FROM meta").fetchall()
+        before = sorted(laptop.data.root.iterdir()), laptop.data.cache.read_bytes()
+        assert laptop.json("search", "till", cwd=shop)["results"] and not copies
+        assert laptop.json("search", "till", "--raw", cwd=shop)["results"] and copies
+        assert (sorted(laptop.data.root.iterdir()), laptop.data.cache.read_bytes()) == before
+
+
+def test_a_sandboxed_search_starts_again_if_the_cache_changes(laptop, shop, copies, monkeypatch):
+    def torn(*given, **named):
+        monkeypatch.setattr(finding, "search", search)
+        os.utime(laptop.data.cache, (0, 0))
+        raise KeyError
+
+    monkeypatch.setattr(finding, "search", torn)
+    assert laptop.json("search", "till", cwd=shop)["results"] and copies

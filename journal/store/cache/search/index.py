@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from journal.base.databases import InPlace
 from journal.store.cache import database, queries
 from journal.store.cache.search.lookup import VERSION_BITS
 from journal.text.terms import terms
@@ -63,7 +64,9 @@ def prepare(db: sqlite3.Connection, *, raw: bool, progress: Progress | None = No
                 _add_raw(db, _raw_due(db)[:SESSIONS_A_TRANSACTION])
             if progress:
                 progress(done, total)
-    except sqlite3.OperationalError:  # read-only, as in Codex's sandbox; or busy, or a full disk
+    except sqlite3.OperationalError:  # read-only or busy, or a full disk
+        if isinstance(db, InPlace):  # a copy has only to catch up
+            raise
         # Temporary tables hide the stored ones of the same names.
         db.execute("PRAGMA query_only = OFF")
         db.execute("PRAGMA temp_store = MEMORY")
