@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from journal.base import clock, files
 from journal.base.files import Json
+from journal.base.patterns import regex
 from journal.base.strings import one_line, printable, well_formed
 from journal.capture.pieces import REDACTION_WINDOW
 from journal.store.records import Activity, encode
@@ -26,8 +27,8 @@ MOST_ROWS, REFUSED_ROWS = 10_000, 50_000
 _LATE = "it printed more than could be read within its time limit"
 _TOO_LARGE = f"is larger than {ROW_BYTES // 1000} KB"
 _NAMED = ("time", "kind", "title", "body", "url")
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a\x1e]+|(?:#|//|```).*)*+")
-_NEXT_ROW = re.compile(r"\n(?=\S)|\n[ \t]*(?=\{.*\},?[ \t]*$)|\Z", re.MULTILINE)
+_BETWEEN = regex(r"(?:[\s,\[\]\ufeff\x1a\x1e]+|(?:#|//|```).*)*+")
+_NEXT_ROW = regex(r"\n(?=\S)|\n[ \t]*(?=\{.*\},?[ \t]*$)|\Z", re.MULTILINE)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
 
 

@@ -3,7 +3,6 @@
 import errno
 import os
 import time
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -89,6 +88,8 @@ def _folder_is_gone() -> bool:
 
 
 def _log(home: Home, error: Exception) -> None:
+    import traceback
+
     # An exception's message can quote a conversation, so only its type and frames are kept.
     frames = "".join(traceback.format_tb(error.__traceback__))
     path = home.log

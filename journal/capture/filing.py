@@ -1,19 +1,19 @@
 """Which parts of a reading may be stored, and in which checkout each was done."""
 
 import os
-import re
 from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from journal.agents.transcript import Entry, Reading
+from journal.base.patterns import regex
 from journal.capture.waiting import InDoubt
 from journal.projects import Checkout, Checkouts, Scope, holds_home, portable
 from journal.projects.repository import is_foreign
 from journal.projects.scope import Claims
 
-_CD = re.compile(r"""\b(?:cd|pushd|git -C) +("[^"\n\0]+"|'[^'\n\0]+'|[^\s;&|)\0]+)""")
+_CD = regex(r"""\b(?:cd|pushd|git -C) +("[^"\n\0]+"|'[^'\n\0]+'|[^\s;&|)\0]+)""")
 
 
 def visited(entry: Entry) -> list[str]:

@@ -31,7 +31,7 @@ from journal.store import moving, scopes, unattended
 from journal.store.cache import queries, views
 from journal.store.journal import Journal
 from journal.store.records import Piece, Record, Turn
-from journal.store.remainder import session_id
+from journal.store.remainder import Purged, session_id
 from journal.text.counts import counted
 from journal.text.redact import redact
 
@@ -106,7 +106,7 @@ class _Capture:
         bring_up_to_date(journal, self._checkouts)
         scopes.ignore_claimed(journal)
         self._scope, purged = scopes.local_scope(journal), views.purged(journal.db)
-        self._purged = replace(purged, ids=purged.ids | moving.erased_elsewhere(journal.home))
+        self._purged = Purged(purged.ids | moving.erased_elsewhere(journal.home), purged.expired)
         self._crossings = Crossings(journal.home, self._checkouts)
         self._unignored = views.unignored(journal.db)
         self._ignored = IgnoredSessions(journal.home)

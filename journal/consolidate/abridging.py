@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from journal.base.patterns import regex
 from journal.base.strings import both_ends
 from journal.store.records import Turn
 from journal.text import plans
@@ -19,16 +20,16 @@ FILE_CHARACTERS = 12_000  # of an instruction file
 LOG_ENDS = 4  # lines
 GAP = "[…]"
 
-_ANNOUNCEMENT = re.compile(r"#|(?:(?:now|next|first),? )?(?:let me|let's|i['’]ll)\b|now ", re.I)
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\d?>&\d|\d?> ?/dev/null""")
-_NEXT_COMMAND = re.compile(r"[;&|\n]+")
-_LOOK = re.compile(
+_ANNOUNCEMENT = regex(r"#|(?:(?:now|next|first),? )?(?:let me|let's|i['’]ll)\b|now ", re.I)
+_QUOTED = regex(r"""'[^']*'|"[^"]*"|\d?>&\d|\d?> ?/dev/null""")
+_NEXT_COMMAND = regex(r"[;&|\n]+")
+_LOOK = regex(
     r"(?:cat|cd|echo|find|grep|head|ls|nl|printf|pwd|rg|sed -n|sort|tail|tree|true|wc"
     r"|git (?:diff|log|show|status|rev-parse|merge-base|ls-files))(?: (?!.*(?:>|-exec|-delete)).*)?"
 )
-_SAVE = re.compile(r"git (?:add|commit|push)\b.*")
-_LOG_LINE = re.compile(r'\s*(?:\[[^\]]{2,}\]|at \S|File ")|.*(?:\d:\d\d:\d\d|\.\w+:\d+)')
-_WORTH_READING = re.compile(
+_SAVE = regex(r"git (?:add|commit|push)\b.*")
+_LOG_LINE = regex(r'\s*(?:\[[^\]]{2,}\]|at \S|File ")|.*(?:\d:\d\d:\d\d|\.\w+:\d+)')
+_WORTH_READING = regex(
     r"(?i:error|exception|fail|fatal|denied|pasted_content)|(?: [A-Za-z',]+){6}|[^\W\x00-\x7f]"
 )
 

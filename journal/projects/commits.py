@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from journal.base import clock, git
 from journal.base.errors import JournalError
@@ -23,8 +23,7 @@ def answer(root: Path, *arguments: str, stdin: str = "") -> str:
     return output
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     """Nothing in it is redacted yet."""
 
     hash: str

@@ -1,8 +1,8 @@
 """What is left of a record after the purges. Every device derives the same remainder."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from journal.store.records import (
@@ -36,8 +36,7 @@ def title_id(session: str) -> str:
     return short_id("title", session, length=16)
 
 
-@dataclass(frozen=True)
-class Purged:
+class Purged(Struct, frozen=True):
     ids: frozenset[str] = frozenset()
     expired: frozenset[str] = frozenset()
 

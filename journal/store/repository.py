@@ -17,6 +17,7 @@ from pygit2.enums import ConfigLevel, Option, RepositoryOpenFlag
 from journal.base import git
 from journal.base.errors import JournalError
 from journal.base.locks import held_descriptors
+from journal.base.patterns import regex
 from journal.base.strings import one_line
 from journal.store.damage import Damaged
 
@@ -27,9 +28,9 @@ COMMITTER = "journal@invalid"
 LOCAL = "refs/heads/main"
 BRANCHES = "refs/branches"  # the remote's, while `init` looks at them
 RECORD_PATH = "([0-9a-f])/([0-9a-f])/([0-9a-f])/([0-9a-f]{29})"
-_RECORD_PATH = re.compile(RECORD_PATH)
+_RECORD_PATH = regex(RECORD_PATH)
 # What git says about a bad object, pack or ref, on either side of a connection.
-_DAMAGE = re.compile(
+_DAMAGE = regex(
     r"corrupt|inflate|bad (tree |packed )?object|broken|is empty|not a (valid|git repo|tree|blob)"
     r"|(unable to|could not|failed to|can't|cannot) (read|unpack|load|find|parse)|missing|mismatch"
     r"|not found|packfile|index file|packed-refs|bad config|necessary objects|unresolved delta",

@@ -7,15 +7,16 @@ import msgspec
 
 from journal.base import files
 from journal.base.errors import JournalError
+from journal.base.patterns import regex
 from journal.store.repository import COMMITTER, MARKER, PENDING, RECORD_PATH, Repository
 from journal.store.sync.remote import shown
 
 WORKFLOW = ".github/workflows/journal.yml"
 # What GitHub and GitLab offer to put in a new repository.
-_STARTER = re.compile(
+_STARTER = regex(
     r"(README|LICEN[CS]E|COPYING|UNLICENSE)(\.md|\.txt)?|\.git(ignore|attributes|lab-ci\.yml)"
 )
-_JOURNALS = re.compile(f"{re.escape(MARKER)}|{re.escape(PENDING)}|records/{RECORD_PATH}(/.*)?")
+_JOURNALS = regex(f"{re.escape(MARKER)}|{re.escape(PENDING)}|records/{RECORD_PATH}(/.*)?")
 _BASE = "refs/seen/base"
 
 

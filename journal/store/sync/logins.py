@@ -16,12 +16,13 @@ from urllib.parse import urlsplit
 import msgspec
 
 from journal.base import git
+from journal.base.patterns import regex
 
 # Clears the screen of spinners while git runs, and yields a function that shows a line.
 Terminal = Callable[[], AbstractContextManager[Callable[[str], None]]]
 KEPT_SECONDS = 1800  # after its last use; it matters only if set-up is killed
 FRESH_SECONDS = 10
-_SCP_LIKE = re.compile(r"(?:[^/@]+@)?(\[[^/\]]+\]|[^/:]{2,}):(?!:|//)")
+_SCP_LIKE = regex(r"(?:[^/@]+@)?(\[[^/\]]+\]|[^/:]{2,}):(?!:|//)")
 
 
 class Login(msgspec.Struct):

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from journal.base.errors import JournalError
+from journal.base.patterns import regex
 from journal.base.strings import one_line
 from journal.store.damage import Damaged
 from journal.store.repository import BRANCHES, Repository, speaks_of_damage
@@ -20,7 +21,7 @@ _SEEN = {BRANCH: "refs/seen/heads/main", LEASE: "refs/seen/journal/lease"}
 # A pattern that matches nothing is no error, and `--prune` then forgets what is gone. The star
 # is not at the end, where it would bring in a branch such as `main-backup`.
 _PATTERNS = ["+refs/*heads/main:refs/seen/*heads/main", "+refs/*nal/lease:refs/seen/*nal/lease"]
-_TOO_LARGE = re.compile(
+_TOO_LARGE = regex(
     r"exceeds maximum allowed size|(HTTP|error:) 413|too large|exceeds .*limit", re.IGNORECASE
 )
 LOCK_PATIENCE = 3  # seconds; git holds a ref's lock for milliseconds
