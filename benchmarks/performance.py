@@ -324,7 +324,8 @@ def main():
     sizes = TINY if arguments.tiny else Sizes()
     sizes.sessions = arguments.sessions or sizes.sessions
     random.seed(4)
-    with tempfile.TemporaryDirectory(prefix="journal-benchmark-") as scratch:
+    # With `journal` in a payload's paths, the launcher would always start Python.
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
         for name in arguments.parts or [name for name in parts if name != "turn"]:
             parts[name]((arguments.keep or Path(scratch)).resolve(), sizes)
 
