@@ -58,8 +58,12 @@ def sessions(db: sqlite3.Connection, named: list[str] | None) -> Iterator[tuple[
         yield s.session, document
 
 
-def memories(db: sqlite3.Connection) -> Iterator[tuple[str, Document]]:
-    active = views.items(db, "active")
+def memories(db: sqlite3.Connection, ids: list[str] | None) -> Iterator[tuple[str, Document]]:
+    if ids is None:
+        active = views.items(db, "active")
+    else:  # an id may have become another item's alias
+        found_by_id = ((id, views.item(db, id)) for id in ids)
+        active = [i for id, i in found_by_id if i and i.id == id and i.status == "active"]
     written = cues.by_item(db, active)
     for item in active:
         times = [evidence.time for evidence in item.evidence] or [item.added]

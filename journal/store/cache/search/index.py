@@ -10,6 +10,7 @@ import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from journal.base.databases import InPlace
@@ -100,7 +101,7 @@ def _create(db: sqlite3.Connection, schema: str) -> None:
 
 
 def _catch_up(db: sqlite3.Connection, schema: str) -> None:
-    from journal.store.cache.search import documents
+    from journal.store.cache.search import documents, due_items
 
     if _state(db)[0] != VERSION:
         _create(db, schema)
@@ -121,7 +122,13 @@ def _catch_up(db: sqlite3.Connection, schema: str) -> None:
     if redo or new["digest"]:
         _replace(db, "digest", None, documents.digests(db))
     if items != wanted[2] or new["cues"]:
-        _replace(db, "item", None, documents.memories(db))
+        due = due_items.read(db) if seen else None
+        ids = None if due is None else sorted({*due, *new["cues"]})
+        memories = list(documents.memories(db, ids))
+        _replace(db, "item", ids, memories)
+        if schema == "main":  # a memory's agent is not known until its session has been captured
+            known = partial(queries.session_row, db)
+            due_items.restart(db, [id for id, d in memories if not all(map(known, d.sessions))])
     if subjects := sorted(new["activity"]):
         _replace(db, "activity", subjects, documents.activities(db, subjects))
     db.execute("UPDATE search_state SET version = ?, record = ?, items = ?", wanted)
