@@ -22,6 +22,7 @@ FOR_ASKING = {
     "journal.consolidate.extract",
     "journal.models.asking",
 }
+FOR_OTHER_COMMANDS = FOR_WRITING | FOR_ASKING | {"click", "dataclasses", "hashlib"}
 _WATCHED = """import json, sys
 started = []
 sys.addaudithook(lambda name, given: name == "subprocess.Popen" and started.append(given[1]))
@@ -49,10 +50,16 @@ def remembered(laptop, shop):
 
 
 def test_a_search_loads_nothing_heavy_and_starts_no_process(laptop, shop, remembered):
-    heavy = FOR_WRITING | FOR_ASKING | {"click", "dataclasses", "hashlib"}
     for flags in ([], ["--all", "--raw"], ["--project", "shop", "--story", "--limit", "3"]):
         modules, started = watch_command(laptop, "search", "till", *flags, cwd=shop)
-        assert (modules & heavy, started) == (set(), [])
+        assert (modules & FOR_OTHER_COMMANDS, started) == (set(), [])
+
+
+def test_an_agents_search_finds_its_journal_without_heavy_imports(laptop, shop, remembered):
+    code = "import os; os.environ['CLAUDECODE'] = '1'; del os.environ['JOURNAL_HOME']\n"
+    code += "from journal import cli; assert not cli.run(['search', 'till'])"
+    modules, started = watch(laptop, code, shop)
+    assert (modules & FOR_OTHER_COMMANDS, started) == (set(), [])
 
 
 def test_an_agents_search_notices_a_remote_that_is_ignored(laptop, shop, remembered):
