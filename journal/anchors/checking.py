@@ -54,20 +54,23 @@ class Check:
         self._seen_before = json.dumps(self._seen)
         self._time = cache(modified)
 
-    def run(self, inputs: str) -> None:
+    def run(self, inputs: str, only: str) -> None:
         db, trees = self._journal.db, self._trees
-        items = [item for item in views.items(db, "active") if item.kind in ("fact", "rule")]
+        active = views.in_force_among(db, [only]) if only else views.items(db, "active")
+        items = [item for item in active if item.kind in ("fact", "rule")]
         known = self._baselines(items)
         rows, watched = [], defaultdict[str, Times](dict)
         for item in items:
             choices = [baseline.anchors for baseline in known[item.id] if baseline.holds]
             if item.anchors and (not choices or all(anchor.hash for anchor in item.anchors)):
                 choices.insert(0, item.anchors)
+            if not choices:
+                continue
             projects = {anchor.project for anchors in choices for anchor in anchors}
             others = [t.checkout.root for project in projects for t in trees.of(project)[1:]]
             own = [t.checkout.root for t in trees.of(item.project or "")]
             readers = own if item.project else trees.roots
-            for root in dict.fromkeys(["", *others] if choices else []):
+            for root in dict.fromkeys(["", *others]):
                 rests_on: Times = {}
                 verdict = min(
                     (self._verdict(anchors, root, rests_on) for anchors in reversed(choices)),
@@ -79,7 +82,9 @@ class Check:
         if json.dumps(self._seen) != self._seen_before:
             files.write(self._seen_file, json.dumps(self._seen), durable=False)
         with database.transaction(db):
-            verdict_table.replace(db, rows)
+            verdict_table.replace(db, rows, only)
+            if only:
+                return
             database.put(db, "verdicts-watch", json.dumps(watched))
             database.put(db, "verdicts-memo", msgspec.json.encode(self._memo).decode())
             database.put(db, "verified", inputs)
@@ -87,13 +92,17 @@ class Check:
     def _baselines(self, items: list[Item]) -> dict[str, list[Baseline]]:
         """Each memory's baselines, with those that this device can add."""
         stored, found, new = baselines.by_basis(self._journal), {}, []
+        places: dict[tuple[object, ...], tuple[list[Tree], str]] = {}
         for item in items:
             basis = baselines.basis(item)
             found[item.id] = [p for id in (item.id, *item.aliases) for p in stored[id, basis]]
             projects = {anchor.project for anchor in item.anchors} or {item.project or ""}
-            trees = [tree for project in sorted(projects) for tree in self._trees.of(project)]
-            # A lead may be waiting for a commit; a tool that was in no manifest never will be.
-            place = short_id(repr([t.position if item.anchors else t.root for t in trees]))
+            if (key := (bool(item.anchors), *sorted(projects))) not in places:
+                trees = [tree for project in sorted(projects) for tree in self._trees.of(project)]
+                # A lead may be waiting for a commit; a tool that was in no manifest never will be.
+                where = [tree.position if item.anchors else tree.root for tree in trees]
+                places[key] = trees, short_id(repr(where))
+            trees, place = places[key]
             with suppress(OSError, GitFailed):  # then it does not count as tried
                 untried = self._earlier.tried.get(item.id) != basis + place
                 due = untried and trees and baselines.is_due(item, found[item.id], self._device)

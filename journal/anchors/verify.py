@@ -11,8 +11,11 @@ from journal.store.records import Baseline
 from journal.text.names import short_id
 
 
-def refresh(journal: Journal, *, thorough: bool = False) -> None:
-    """`thorough` reads every file again, whatever its time says."""
+def refresh(journal: Journal, *, thorough: bool = False, only: str = "") -> None:
+    """`thorough` reads every file again, whatever its time says.
+
+    Given `only` one memory's id, it leaves the others to the next call.
+    """
     if not thorough and _is_current(journal):
         return
     from journal.anchors.checking import Check
@@ -22,7 +25,7 @@ def refresh(journal: Journal, *, thorough: bool = False) -> None:
         journal.refresh()
         inputs = _inputs(journal)
         with Trees(Checkouts(journal.home), scopes.local_scope(journal)) as trees:
-            Check(journal, trees, thorough).run(inputs)
+            Check(journal, trees, thorough).run(inputs, only)
 
 
 def _is_current(journal: Journal) -> bool:

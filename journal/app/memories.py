@@ -10,7 +10,7 @@ from journal.base import clock, files
 from journal.projects import Checkout, Checkouts, work_tree
 from journal.proposals import queue
 from journal.proposals.remember import Author, remember
-from journal.store.cache import database, views
+from journal.store.cache import database, item_table, views
 from journal.store.cache.items import Item
 from journal.store.journal import Journal
 
@@ -23,24 +23,29 @@ def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
     if database.is_read_only(journal.home) and not thorough:
         return verdicts.verdicts(journal, checkout)
     if checkout.root not in Checkouts(journal.home).known:
-        project, scope = location.project_of(journal, checkout), views.scope(journal.db)
-        memories = views.in_force(journal.db)
-        named = {i.project for i in memories} | {a.project for i in memories for a in i.anchors}
-        if named.intersection(scope.identities(project)):
-            from journal.app import passes
-
-            passes.enrol(journal, [checkout.root])
+        _enrol_if_concerned(journal, checkout)
     verify.refresh(journal, thorough=thorough)
     return verdicts.verdicts(journal, checkout)
 
 
+def _enrol_if_concerned(journal: Journal, checkout: Checkout) -> None:
+    """If a memory is about its project."""
+    identities = views.scope(journal.db).identities(location.project_of(journal, checkout))
+    memories = views.in_force_among(journal.db, item_table.ids_naming(journal.db, identities))
+    named = {i.project for i in memories} | {a.project for i in memories for a in i.anchors}
+    if named.intersection(identities):
+        from journal.app import passes
+
+        passes.enrol(journal, [checkout.root])
+
+
 def keep(journal: Journal, item: Item, was: Verdict | None, *, edited: bool) -> None:
     """Keeping or rewording a memory vouches for it under the code as it is now."""
-    from journal.anchors import baselines
-
     if was:
+        from journal.anchors import baselines
+
         baselines.keep(journal, item, location.here(journal), was, edited=edited)
-        verify.refresh(journal)
+        verify.refresh(journal, only=item.id)
 
 
 def verdict_here(journal: Journal, item: Item) -> Verdict:
@@ -62,22 +67,26 @@ def add(
 ) -> Item:
     """For every project, the one named, or else the one here. `spans` become its anchors."""
     from journal.anchors import baselines
-    from journal.app import passes
-    from journal.handoffs.writing import require_on_record
+    from journal.capture.enrolment import enrol
 
     here = location.here(journal)
     if by == "agent":
+        from journal.handoffs.writing import require_on_record
+
         require_on_record(journal, here)
     if by == "agent" or not (name or everywhere):
         location.require_admitted(journal, here)
     anchored = [baselines.parse(journal, span) for span in dict.fromkeys(spans)]
-    passes.enrol(journal, [checkout.root for _, checkout in anchored])
-    if not name:
-        passes.enrol(journal, [here.root])
+    checkouts = Checkouts(journal.home)
+    for root in [checkout.root for _, checkout in anchored] + ([] if name else [here.root]):
+        enrol(journal, checkouts, checkouts.locate(root))
     project = None if everywhere else location.named_or_here(journal, name)
     anchors = [anchor for anchor, _ in anchored]
     item = remember(journal, text, project, by, anchors=anchors, folder=location.folder_in(here))
-    checked(journal)
+    if name and here.root not in checkouts.known:
+        _enrol_if_concerned(journal, here)
+    if anchors or baselines.is_due(item, [], journal.device):
+        verify.refresh(journal, only=item.id)
     return item
 
 

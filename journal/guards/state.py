@@ -132,8 +132,9 @@ class Guards:
         return [rule for rule in items if _is_rule(rule) and not examined(rule)]
 
     def find(self, id: str) -> Guard:
-        for guard in self.all():
-            if guard.id == id:
+        subjects = [s for s, drafts in self._drafts.items() if any(d.id == id for d in drafts)]
+        for rule in self._unignored(views.in_force_among(self._db, subjects)):
+            if (guard := self.of(rule)) and guard.id == id:
                 return guard
         raise JournalError(f"the guard {id} went with its rule or its run; see `journal log`")
 

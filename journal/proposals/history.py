@@ -3,6 +3,7 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -15,13 +16,14 @@ from journal.guards.state import Guards
 from journal.memory.visible import Visible
 from journal.proposals import instructions, queue
 from journal.store import command, decisions, stamping
-from journal.store.cache import decision_table, items, views
+from journal.store.cache import decision_table, item_table, items, record_table, views
 from journal.store.journal import Journal
 from journal.store.records import Decision, Finding, GuardDraft, Purge, Record, Result
 from journal.store.remainder import session_id
 from journal.text.counts import counted
 
 ID_LENGTH = 10
+RECENT = 100  # decisions, among which the last command is looked for first
 VOIDABLE = ("run", "keep")  # these are no decisions, so a decision declares them undone
 
 
@@ -66,11 +68,17 @@ class _Entry:
 
 
 class _History:
-    """An undo follows the decision that it takes back first, and then those that stood."""
+    """An undo follows the decision that it takes back first, and then those that stood.
 
-    def __init__(self, journal: Journal) -> None:
-        self.made = dict(views.records(journal.db, Decision))
-        for item in views.items(journal.db):
+    Given `subjects`, it may leave out the runs and the decisions on anything else.
+    """
+
+    def __init__(self, journal: Journal, subjects: list[str] | None = None) -> None:
+        moved = [views.item(journal.db, id) for id in item_table.with_moved_decisions(journal.db)]
+        self.subjects = subjects = None if moved else subjects
+        among: dict[str, list[str]] = {} if subjects is None else {"subject": subjects}
+        self.made = dict(views.records(journal.db, Decision, **among))
+        for item in filter(None, moved):
             self.made |= {id: replace(self.made[id], subject=item.id) for id in item.moved}
         by_subject = defaultdict(list)
         for id, decision in self.made.items():
@@ -79,7 +87,7 @@ class _History:
             subject: [id for id, _ in items.heads(made)] for subject, made in by_subject.items()
         }
         self.guards = Guards(journal).titles()
-        runs = _runs(journal, self.guards)
+        runs = _runs(journal, self.guards) if subjects is None else ()
         found = [*runs, *_keeps(journal), *_erasures(journal), *_decided(journal, self)]
         self.entries = sorted(found, key=lambda entry: (entry.record.rank, entry.id), reverse=True)
 
@@ -213,7 +221,7 @@ def _is_move(decision: Decision) -> bool:
 
 def undo(journal: Journal, prefix: str) -> Event:
     """Take back a run or a decision; an item's or session's id means the last one about it."""
-    history = _History(journal)
+    history = _History(journal, _subjects_named(journal, prefix))
     found = [entry for entry in history.entries if entry.event.id.startswith(prefix[:ID_LENGTH])]
     if not found and (last := _last_about(journal, history, prefix)):
         found = [entry for entry in history.entries if entry.id == last]
@@ -235,6 +243,25 @@ def undo(journal: Journal, prefix: str) -> Event:
     return entry.event
 
 
+def _subjects_named(journal: Journal, prefix: str) -> list[str] | None:
+    """All that taking back what it names can concern. None if that may be a run or a setting."""
+    db, start = journal.db, prefix[:ID_LENGTH]
+    if record_table.ids_holding(db, [Result, GuardDraft], [f'"run":"{start}']):
+        return None
+    subjects = record_table.subjects_by_id(db, Decision, start)
+    if any(subject.startswith("setting:") for subject in subjects):
+        return None
+    names = [subject.rpartition(":")[2] for subject in subjects]
+    with suppress(JournalError):
+        kind, id = views.resolve(db, prefix)
+        names.append(session_id(id) if kind == "session" else id)
+    for item in filter(None, [views.item(db, name) for name in names]):
+        names += [item.id, *item.aliases]
+    subjects += [instructions.rule_id(name) for name in names]
+    topics = "", "pin:", "folder:", "guard:", "session:"
+    return subjects + [topic + name for topic in topics for name in names]
+
+
 def _is_same_choice(entry: _Entry, other: _Entry) -> bool:
     """Two decisions, but one choice: a model and its destination, or a project and its folder."""
     about_model = all(e.record.subject.startswith("setting:model") for e in (entry, other))
@@ -244,10 +271,11 @@ def _is_same_choice(entry: _Entry, other: _Entry) -> bool:
 
 def undo_last_command(journal: Journal) -> list[Event]:
     """Each call steps further back through the commands that were given on this device."""
-    history = _History(journal)
+    history = _History(journal, record_table.last_subjects(journal.db, Decision, RECENT))
+    if not (last := _last_given(journal, history)) or _may_lack(journal, history, last):
+        history = _History(journal)
+        last = _last_given(journal, history)
     entries = history.entries
-    ours = (e for e in entries if e.command and e.event.device == journal.device)
-    last = next((e for e in ours if e.event.stands or isinstance(e.record, Purge)), None)
     if not last:
         raise JournalError("there is nothing to undo; give an id from `journal log`")
     if any(isinstance(e.record, Purge) for e in entries if e.command == last.command):
@@ -262,9 +290,31 @@ def undo_last_command(journal: Journal) -> list[Event]:
     ]:
         journal.add([_undoing(journal, history, entry) for entry in due])
         undone |= {entry.id: entry.event for entry in due}
-        history = _History(journal)
+        history = _History(journal, history.subjects)
         entries = history.entries
     return list(undone.values())
+
+
+def _last_given(journal: Journal, history: _History) -> _Entry | None:
+    device = journal.device
+    ours = (e for e in history.entries if e.command and e.event.device == device)
+    return next((e for e in ours if e.event.stands or isinstance(e.record, Purge)), None)
+
+
+def _may_lack(journal: Journal, history: _History, last: _Entry) -> bool:
+    """Whether what it leaves out may hold a later command, or more of this one."""
+    if history.subjects is None:
+        return False
+    db, rank, texts = journal.db, last.record.rank, ['"after":[', last.command]
+    ids = record_table.ids_holding(db, [Decision, Result, GuardDraft], texts, last.record.time)
+    others: list[Record] = [
+        d for id, d in views.records(db, Decision, id=ids) if id not in history.made
+    ]
+    others += [r for _, r in views.records(db, Result, id=ids) if r.command != command.AUTOMATIC]
+    drafts = views.records(db, GuardDraft, id=ids)
+    others += [draft for _, draft in drafts if draft.run and draft.command != command.AUTOMATIC]
+    given = [(record.rank, record.command) for record in others] + stamping.imports(journal.home)
+    return any(other >= rank or name == last.command for other, name in given)
 
 
 def _last_about(journal: Journal, history: _History, prefix: str) -> str | None:

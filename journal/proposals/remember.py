@@ -13,12 +13,12 @@ from journal.memory.places import holds_in
 from journal.proposals.directive import directs_assistant
 from journal.proposals.wording import clean, title_of
 from journal.store import decisions
-from journal.store.cache import views
+from journal.store.cache import item_table, views
 from journal.store.cache.items import Item, identified, item_id
 from journal.store.journal import Journal
 from journal.store.records import Action, Anchor, Evidence, Finding, Kind, Status
 from journal.text.comparing import repeats
-from journal.text.corrections import corrects
+from journal.text.corrections import corrects, opening
 from journal.text.names import short_id
 from journal.text.words import statement
 
@@ -63,18 +63,20 @@ def remember(
     binding = bool(known and known.binding and known.status == "active")
     if known and (by == "agent" or (binding and known.text == text and not anchors)):
         return known
-    in_force = views.in_force(journal.db, project) if by == "person" else []
-    outdated = [
-        old.id
-        for old in in_force
-        if (old.kind, old.project) == (kind, project)
-        and holds_in(old, folder)
-        and corrects(text, statement(old.text))
-    ]
+    corrected = _corrected_by(journal, content) if by == "person" else []
+    outdated = [old.id for old in corrected if holds_in(old, folder)]
     content.id = known.id if known else id
     content.replaces = sorted({*(known.replaces if known else []), *outdated} - {id})
     status: Status = "active" if kind == "fact" or binding else "pending"
     return _store(journal, "remember", status, content, by)
+
+
+def _corrected_by(journal: Journal, new: Finding) -> list[Item]:
+    """Most are ruled out by one word, without being parsed."""
+    word, others = opening(new.text), item_table.active_texts(journal.db, new.kind, new.project)
+    near = ((id, text) for id, text in others if word in text.replace("’", "'").casefold())
+    ids = [id for id, text in near if corrects(new.text, statement(text))]
+    return views.in_force_among(journal.db, ids)
 
 
 def amend(journal: Journal, item: Item, text: str, description: str = "") -> Item:

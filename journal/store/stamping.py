@@ -71,6 +71,12 @@ def with_import_stamps(home: Home, device: str, found: list[tuple[str, R]]) -> l
     return [(id, replace(r, device=device, **noted[id]) if id in noted else r) for id, r in found]
 
 
+def imports(home: Home) -> list[tuple[Rank, str]]:
+    """The rank and the command of each record that was imported here."""
+    noted = files.read_json(home.state("imports.json")).values()
+    return [((*stamp["after"], stamp["time"]), stamp["command"]) for stamp in noted]
+
+
 def _is_imported(record: Record) -> bool:
     return record.origin == "import" if isinstance(record, Result) else not record.device
 

@@ -52,6 +52,11 @@ def rejected(text: str) -> str:
     return " ".join(_words(found[1].partition(". ")[0])) if found else ""
 
 
+def opening(text: str) -> str:
+    """The first word of its claim, in lower case. A text that it corrects opens the same."""
+    return next(iter(_parsed(text).words), "")
+
+
 def corrects(new_text: str, old_text: str) -> bool:
     """Cautious: two statements that could both be true do not correct each other."""
     new, old = _parsed(new_text), _parsed(old_text)

@@ -1,6 +1,7 @@
 import pytest
 
 from journal.app import passes
+from journal.proposals import history
 from tests.support.devices import git
 
 FACTS = ["Heron is the staging host.", "Invoices go out monthly.", "Lunch is at noon."]
@@ -98,3 +99,14 @@ def test_undo_takes_back_an_import_and_not_the_decision_before(laptop, shop):
     assert laptop.texts("memories") == FACTS[:2]
     laptop.run("undo")
     assert laptop.texts("memories") == FACTS[:1]
+
+
+def test_a_command_is_found_whole_beyond_the_latest_decisions(laptop, shop, monkeypatch):
+    monkeypatch.setattr(history, "RECENT", 1)
+    facts = ["Invoices go out monthly.", "The till is blue."]
+    ids = [laptop.json("remember", fact, cwd=shop)["id"] for fact in facts]
+    laptop.run("forget", *ids)
+    laptop.run("undo")
+    assert laptop.texts("memories") == facts
+    laptop.run("undo")
+    assert laptop.texts("memories") == facts[:1]

@@ -17,6 +17,31 @@ def ids(db: sqlite3.Connection, kind: str) -> list[str]:
     return [id for (id,) in db.execute("SELECT id FROM items WHERE kind = ?", (kind,))]
 
 
+def ids_naming(db: sqlite3.Connection, projects: Iterable[str]) -> list[str]:
+    """Of the items in which one of them occurs anywhere, as in an anchor."""
+    query = """SELECT items.id FROM items WHERE EXISTS (
+                   SELECT 1 FROM json_each(?) WHERE instr(CAST(body AS TEXT), json_quote(value)))"""
+    return [id for (id,) in db.execute(query, (json.dumps([*projects]),))]
+
+
+def with_moved_decisions(db: sqlite3.Connection) -> list[str]:
+    query = """SELECT id FROM items WHERE instr(CAST(body AS TEXT), '"moved":[')"""
+    return [id for (id,) in db.execute(query)]
+
+
+def guarded(db: sqlite3.Connection) -> set[str]:
+    """The ids, present and earlier, of the items for which a guard has been drafted."""
+    query = "SELECT subject, aliases.id FROM records LEFT JOIN aliases ON alias = subject"
+    return {id for row in db.execute(f"{query} WHERE kind = 'guard'") for id in row if id}
+
+
+def active_texts(db: sqlite3.Connection, kind: str, project: str | None) -> list[tuple[str, str]]:
+    """The id and text of each, of exactly this project."""
+    query = """SELECT id, json_extract(CAST(body AS TEXT), '$.text') FROM items
+               WHERE project IS ? AND kind = ? AND status = 'active'"""
+    return db.execute(query, (project, kind)).fetchall()
+
+
 def memories_json(db: sqlite3.Connection, status: str) -> list[str]:
     query = "SELECT CAST(body AS TEXT) FROM items WHERE status = ? AND kind != 'skill'"
     return [body for (body,) in db.execute(query, (status,))]

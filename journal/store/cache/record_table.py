@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from journal.base import clock
-from journal.store.cache.database import column
+from journal.store.cache.database import LISTED, column
 from journal.store.records import (
     Piece,
     Record,
@@ -33,6 +33,25 @@ def ids(db: sqlite3.Connection) -> set[str]:
 
 def has(db: sqlite3.Connection, id: str) -> bool:
     return bool(column(db, "SELECT id FROM records WHERE id = ?", id))
+
+
+def ids_holding(
+    db: sqlite3.Connection, kinds: list[type[Record]], texts: list[str], since: str = "~"
+) -> list[str]:
+    """Of the records whose JSON holds one of the texts, or whose time is `since` or later."""
+    holds = "".join(" OR instr(CAST(body AS TEXT), ?)" for _ in texts)
+    query = f"SELECT id FROM records WHERE kind IN {LISTED} AND (time >= ?{holds})"
+    return column(db, query, json.dumps(list(map(kind_of, kinds))), since, *texts)
+
+
+def last_subjects(db: sqlite3.Connection, kind: type[Record], limit: int) -> list[str]:
+    query = "SELECT subject FROM records WHERE kind = ? ORDER BY time DESC LIMIT ?"
+    return column(db, query, kind_of(kind), limit)
+
+
+def subjects_by_id(db: sqlite3.Connection, kind: type[Record], prefix: str) -> list[str]:
+    query = "SELECT subject FROM records WHERE +kind = ? AND id BETWEEN ? AND ?"
+    return column(db, query, kind_of(kind), prefix, prefix + "\U0010ffff")
 
 
 def count(db: sqlite3.Connection, kind: type[Record]) -> int:

@@ -12,12 +12,13 @@ def stamp(db: sqlite3.Connection) -> str | None:
     return database.get(db, "verdicts")
 
 
-def replace(db: sqlite3.Connection, rows: list[tuple[str, str, Any, bytes]]) -> None:
-    """Each row is a checkout's root, an item's id, its state and its verdict."""
+def replace(db: sqlite3.Connection, rows: list[tuple[str, str, Any, bytes]], only: str) -> None:
+    """All, or `only` one item's. A row is a checkout's root, an item, its state and its verdict."""
     db.execute("CREATE TABLE IF NOT EXISTS verdicts (root, item, state, body, UNIQUE (root, item))")
-    db.execute("DELETE FROM verdicts")
+    db.execute("DELETE FROM verdicts WHERE ? IN ('', item)", (only,))
     db.executemany("INSERT INTO verdicts VALUES (?,?,?,?)", rows)
-    database.put(db, "verdicts", short_id(repr(sorted(row[:3] for row in rows))))
+    states = sorted(map(tuple, db.execute("SELECT root, item, state FROM verdicts")))
+    database.put(db, "verdicts", short_id(repr(states)))
 
 
 def by_item(

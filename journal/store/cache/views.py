@@ -19,7 +19,7 @@ from journal.base.strings import one_line
 from journal.projects import Scope
 from journal.store import order
 from journal.store.cache import database, decision_table, queries
-from journal.store.cache.database import LISTED
+from journal.store.cache.database import HAS_OTHER_WORDING, LISTED
 from journal.store.cache.decision_table import scope as scope
 from journal.store.cache.items import Item, heads
 from journal.store.cache.queries import LIVE, NOT_FORGOTTEN
@@ -228,9 +228,11 @@ def digests(db: sqlite3.Connection, days: Days = ALL_DAYS) -> list[DayDigest]:
 
 def items(db: sqlite3.Connection, *statuses: Status, project: str | None = None) -> list[Item]:
     """Items of these statuses (or any): one project's and the global ones, or everybody's."""
+    # An index holds those that are not in force, which are few.
+    indexed = f"AND {HAS_OTHER_WORDING}" if statuses and "active" not in statuses else ""
     rows = db.execute(
-        """SELECT body FROM items WHERE (?1 = '[]' OR status IN (SELECT value FROM json_each(?1)))
-           AND (?2 IS NULL OR project IS NULL OR project = ?2) ORDER BY id""",
+        f"""SELECT body FROM items WHERE (?1 = '[]' OR status IN (SELECT value FROM json_each(?1)))
+            AND (?2 IS NULL OR project IS NULL OR project = ?2) {indexed} ORDER BY id""",
         (json.dumps(statuses), project and scope(db).canonical(project)),
     )
     return [msgspec.json.decode(body, type=Item) for (body,) in rows]
