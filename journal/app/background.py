@@ -44,11 +44,12 @@ def _age(path: Path) -> float:
 def pass_on(journal: "Journal", *, can_wait: bool = False) -> None:
     """Apply a decision here, and push it if that is quick. Otherwise a later sync does.
 
-    One that withdraws nothing `can_wait` for a worker, if applying it would hold the person up.
+    One about items or guards `can_wait` for a worker, if applying it would hold the person up.
+    What it withdraws is gone all the same.
     """
     from journal.store.cache import item_table
 
-    if can_wait and item_table.count(journal.db) > MANY_ITEMS:
+    if can_wait and item_table.count(journal.db) > MANY_ITEMS and _withdraw(journal):
         push_soon(journal.home)
         return
     from journal.app import passes
@@ -63,6 +64,21 @@ def pass_on(journal: "Journal", *, can_wait: bool = False) -> None:
             push_soon(journal.home)
     if journal.commit != applied:
         passes.propagate(journal, thorough=False)
+
+
+def _withdraw(journal: "Journal") -> bool:
+    """False if it takes a whole propagation, which also reports whatever went wrong here."""
+    from journal.store.cache import change_list
+
+    if not change_list.read(journal.db):
+        return True
+    from journal.handoffs import delivery
+    from journal.propagate import withdrawals
+
+    with suppress(Exception):
+        delivery.prepare(journal, thorough=False)
+        return withdrawals.strike(journal)
+    return False
 
 
 def push_soon(home: Home) -> None:

@@ -10,7 +10,7 @@ from journal.base.strings import one_line
 from journal.cli import common, editor, guard_views, items
 from journal.cli.output import dim, emit, identifier, local_time, say
 from journal.guards.state import Guard
-from journal.proposals import history, queue, wording
+from journal.proposals import queue, wording
 from journal.proposals.queue import Proposal
 from journal.store.cache import views
 from journal.store.cache.items import Item
@@ -70,8 +70,7 @@ def accept_command(ids: tuple[str, ...]) -> None:
         for item in chosen.values():
             accept(journal, item)
     finally:
-        only_adds = all(isinstance(item, Item) and not item.replaces for item in chosen.values())
-        common.pass_on(journal, can_wait=only_adds)
+        common.pass_on(journal, can_wait=True)
 
 
 def _cutoff(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
@@ -106,7 +105,7 @@ def skip_command(ids: tuple[str, ...], older_than: str | None) -> None:
         say("Skipped", identifier(item.id), _title(item))
     if not chosen:
         say("No proposal is that old.")
-    common.pass_on(journal)
+    common.pass_on(journal, can_wait=True)
 
 
 def edit_in_editor(journal: Journal, item: Item) -> Item:
@@ -121,6 +120,8 @@ def edit_in_editor(journal: Journal, item: Item) -> Item:
 @common.json_option
 def log_command(everything: bool, as_json: bool) -> None:
     """List runs, decisions and erasures, with what each changed."""
+    from journal.proposals import history
+
     events = history.log_for(common.visible(Journal.open()))
     if as_json:
         return emit([asdict(event) for event in events])
@@ -144,6 +145,8 @@ def undo_command(id: str | None) -> None:
 
     That is a decision or a run from `journal log`, or a memory's last change.
     """
+    from journal.proposals import history
+
     if id == "":  # a script's empty variable must not undo something else
         raise JournalError("the id is empty; give one from `journal log`")
     journal = common.open_to_decide()
@@ -152,4 +155,4 @@ def undo_command(id: str | None) -> None:
         for change in event.changes if event.action == "edit" else []:
             if item := views.item(journal.db, change.id):
                 say(" ", dim("It is back to:"), one_line(item.text, 100))
-    common.pass_on(journal)
+    common.pass_on(journal, can_wait=True)

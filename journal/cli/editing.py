@@ -70,7 +70,7 @@ def edit_command(ids: tuple[str, ...], file: str | None, only_print: bool, **giv
             before = sheet.write(chosen, items.scope_of)
             editor.edit(before, ".md", lambda new: _store(journal, new, chosen), "journal edit")
     finally:
-        common.pass_on(journal)
+        common.pass_on(journal, can_wait=True)
     return None
 
 

@@ -128,7 +128,7 @@ def write(journal: Journal, rule: Item, file: str | None) -> None:
         elif guard.status == "pending":
             say(f"It is still waiting: `journal accept {guard.id}` puts it in force.")
     finally:
-        common.pass_on(journal)
+        common.pass_on(journal, can_wait=True)
 
 
 @click.command("write")

@@ -5,14 +5,11 @@ import click
 from journal.agents.registry import in_agent
 from journal.app import location, memories
 from journal.base.strings import one_line
-from journal.cli import common, deciding, items, moments, purging
+from journal.cli import common, items, moments
 from journal.cli.output import dim, emit, identifier, on_terminal, say
-from journal.hooks import handoffs
-from journal.propagate import start_texts
 from journal.proposals.remember import Author
 from journal.store.cache import views
 from journal.store.journal import Journal
-from journal.store.purge import planning
 from journal.text.counts import tokens
 
 
@@ -22,6 +19,9 @@ from journal.text.counts import tokens
 @common.json_option
 def context_command(project: str | None, as_json: bool, **moment: str | None) -> None:
     """Print exactly what a session here would be told, at its start or later."""
+    from journal.hooks import handoffs
+    from journal.propagate import start_texts
+
     journal = Journal.open()
     checkout = location.checkout_of(journal, project)
     name = location.project_of(journal, checkout)
@@ -76,11 +76,13 @@ def remember_command(
     elif on_terminal() and click.confirm(
         "That is a rule for the assistant. Put it in force?", True
     ):
+        from journal.cli import deciding
+
         deciding.accept(journal, item)
         say(f"To have a command that breaks it stopped: `journal guards write {item.id}`.")
     else:
         say(f"That is a rule, so it waits for a yes: `journal accept {item.id}`.")
-    common.pass_on(journal, can_wait=not item.replaces)
+    common.pass_on(journal, can_wait=True)
 
 
 @click.command("forget")
@@ -91,6 +93,9 @@ def forget_command(ids: tuple[str, ...], purge: bool, yes: bool) -> None:
     """Retire memories, rules, skills or sessions."""
     journal = common.open_to_decide()
     if purge:
+        from journal.cli import purging
+        from journal.store.purge import planning
+
         plan = planning.Plan()
         for id in ids:
             plan.add(journal, id)
@@ -102,4 +107,4 @@ def forget_command(ids: tuple[str, ...], purge: bool, yes: bool) -> None:
     say("Digests, summaries and handoffs leave it out. The text is kept in the journal: in")
     say("`journal log`, and in the sessions' own turns, which `--raw` shows and a model may read.")
     say(f"`journal forget --purge {' '.join(forgotten)}` erases it.")
-    return common.pass_on(journal)
+    return common.pass_on(journal, can_wait=True)

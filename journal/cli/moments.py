@@ -10,7 +10,6 @@ from journal.hooks import recall
 from journal.hooks.recall.table import Table, pack
 from journal.memory.visible import Visible
 from journal.projects import Checkout
-from journal.recall import index
 from journal.store.journal import Journal
 from journal.text.counts import tokens
 
@@ -43,6 +42,8 @@ def show(
         failure=given["failure"] or "",
         folder=os.getcwd() if _is_inside(checkout) else checkout.root,
     )
+    from journal.recall import index  # `forget` and `remember` load this module too
+
     is_on = journal.settings.recall
     memories = index.memories(Visible(journal), checkout) if is_on else []
     built = Table(pack(index.entries(memories) | {"root": checkout.root}))

@@ -88,7 +88,7 @@ def move_command(
         say(f"{outcome} {where}:", identifier(item.id), one_line(item.title))
     if moved:
         say(dim("`journal undo` takes it back."))
-    common.pass_on(journal)
+    common.pass_on(journal, can_wait=True)
 
 
 def _project(journal: Journal, name: str | None, chosen: list[Item]) -> str:

@@ -57,7 +57,7 @@ def review_command(everywhere: bool, project: str | None) -> None:
         with suppress(_Quit):
             _tidy(journal, project, ask=not has_quit)
     finally:
-        common.pass_on(journal)
+        common.pass_on(journal, can_wait=True)
 
 
 def _key(choices: Mapping[str, str]) -> str:

@@ -49,7 +49,7 @@ def _successor(visible: Visible, item: Item) -> Item | None:
     while last.replaced_by and last.replaced_by not in seen:
         seen.add(last.replaced_by)
         last = views.item(visible.journal.db, last.replaced_by) or last
-    in_force = any(each.id == last.id for each in visible.items(item.project))
+    in_force = visible.items_among([last.id])
     fits = last.kind in ("fact", "rule") and last.project in (None, item.project)
     return last if in_force and fits else None
 

@@ -5,12 +5,12 @@ Search has little time to start, so each method imports what it needs.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from journal.memory.withheld import Withheld
-from journal.store.cache import item_table, queries, verdict_table
+from journal.store.cache import database, item_table, queries, verdict_table
 
 if TYPE_CHECKING:
     from journal.projects import Checkout, Scope
@@ -32,22 +32,35 @@ class Visible:
         self.journal, self.reader, self.checkout = journal, reader, checkout
         self._hidden: dict[str, bool] = {}
         self._states: dict[str, dict[str, str]] = {}
+        self._served: dict[str, list[Item]] = {}
+        self._disputed: dict[tuple[str, ...], set[str]] = {}
+        self._derived: dict[str, dict[str, str]] = {}
 
     def items(self, project: str | None = None) -> list[Item]:
         """What can be relied on, best first: one project's and the global ones, or all."""
         return self._valid(self._of_project(project), self.checkout)
+
+    def items_among(self, ids: Iterable[str]) -> list[Item]:
+        """Those of `items` that have these ids, without reading the rest."""
+        shown = [item for item in self.in_force_among(ids) if not self.hides(item.project)]
+        return self._valid(shown, self.checkout)
 
     def served(self, checkout: Checkout | None) -> list[Item]:
         """The facts and rules for a session there, best first; the global ones for None.
 
         Some may hold for one folder. A submodule gets none of those from its parents.
         """
+        if (key := repr(checkout)) not in self._served:
+            self._served[key] = self.served_among(self._in_force, checkout)
+        return self._served[key]
+
+    def served_among(self, in_force: Iterable[Item], checkout: Checkout | None) -> list[Item]:
         if self.scope.may_be_elsewhere(checkout):
             return []
         projects = [None, *self.scope.served(checkout)] if checkout else [None]
         memories = [
             item
-            for item in self._in_force
+            for item in in_force
             if item.kind in ("fact", "rule")
             and item.project in (projects[:2] if item.folder else projects)
         ]
@@ -57,8 +70,49 @@ class Visible:
         """Those that hold in one folder of it, by default its top. The narrower go first."""
         from journal.memory.places import holds_in
 
+        if not any(item.folder for item in self.served(checkout)):
+            return self.served(checkout)
         holding = [item for item in self.served(checkout) if holds_in(item, folder)]
         return self._valid(sorted(holding, key=lambda item: not item.folder), checkout)
+
+    def disputed(self, items: list[Item]) -> set[str]:
+        """The ids of those that something later among them, or a proposal, contradicts."""
+        from journal.memory import disputes
+
+        if (ids := tuple(item.id for item in items)) not in self._disputed:
+            self._disputed[ids] = disputes.disputed(self.journal, items)
+        return self._disputed[ids]
+
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """For each item in force, a hash that changes with anything about it."""
+        from hashlib import sha256
+
+        from msgspec.msgpack import encode
+
+        return {item.id: sha256(encode(item)).hexdigest()[:10] for item in self._in_force}
+
+    def derived(self, name: str, work: Callable[[Item], str]) -> dict[str, str]:
+        """By id, what `work` makes of each item in force, unless it is empty.
+
+        The cache keeps that for the day, by `marks`.
+        """
+        import json
+
+        from journal.base import clock
+
+        if name not in self._derived:
+            db, key, marks = self.journal.db, f"derived {name}", self.marks
+            day, known = json.loads(database.get(db, key) or '["", {}]')
+            known = known if day == clock.today() else {}
+            found = {
+                item.id: known[marks[item.id]] if marks[item.id] in known else work(item)
+                for item in self._in_force
+            }
+            if (now := {marks[id]: value for id, value in found.items()}) != known:
+                database.put(db, key, json.dumps([clock.today(), now]))
+            self._derived[name] = {id: value for id, value in found.items() if value}
+        return self._derived[name]
 
     def folders(self) -> dict[str | None, list[str]]:
         """By project, those that have memories of their own."""
@@ -66,7 +120,7 @@ class Visible:
 
     def keep_to_rules_and(self, ids: Iterable[str]) -> None:
         """Read no other memory from here on, which is quick however many there are."""
-        self._in_force = self._among([*item_table.ids(self.journal.db, "rule"), *ids])
+        self._in_force = self.in_force_among([*item_table.ids(self.journal.db, "rule"), *ids])
 
     def served_skills(self, checkout: Checkout | None) -> list[Item]:
         """The skills for that checkout's own folder; for None, those for the personal folder."""
@@ -164,9 +218,9 @@ class Visible:
 
     @cached_property
     def _skills(self) -> list[Item]:
-        return self._among(item_table.ids(self.journal.db, "skill"))
+        return self.in_force_among(item_table.ids(self.journal.db, "skill"))
 
-    def _among(self, ids: list[str]) -> list[Item]:
+    def in_force_among(self, ids: Iterable[str]) -> list[Item]:
         """A few of those in force, without reading the rest."""
         from journal.memory.ranking import ranked
         from journal.store.cache import views

@@ -105,9 +105,10 @@ class AgentFolders:
         database.put(db, key, None)  # a failure must not leave it half-filled for good
         # Every session in the checkout reads it, so it gets nothing that holds for one folder.
         served, stale = self._visible.served_in(checkout), self._visible.stale(checkout)
-        memories = own_memories.not_held(self._home, target.folder, served)
-        index = self._index(context.Memories(memories, self._pinned, stale))
-        memory_folder.update(target, memories, index, stale)
+        memories = own_memories.not_held(self._visible, target.folder, served)
+        lasting = context.lasting(self._visible)
+        index = self._index(context.Memories(memories, self._pinned, stale, lasting=lasting))
+        memory_folder.update(target, memories, index, stale, lasting)
         target.witness(indexed=memory_folder.has_block(target.folder))
         database.put(db, key, basis)
 

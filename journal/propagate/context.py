@@ -1,8 +1,11 @@
 """What a session is told at its start, within one budget for the text and the memory index."""
 
+import re
+from bisect import bisect
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import accumulate
 
 from journal.base import clock
 from journal.base.strings import one_line
@@ -10,6 +13,7 @@ from journal.memory import disputes
 from journal.memory.lessons import is_frequent, is_lesson
 from journal.memory.places import placed
 from journal.memory.timing import timing
+from journal.memory.visible import Visible
 from journal.propagate import memory_folder
 from journal.store.cache.items import Item
 from journal.text.counts import counted
@@ -26,6 +30,7 @@ TOPICS_SHARE = 0.025
 SECTION_SHARE = 0.25  # of the room, for each of the sections that go before other facts
 MOST_LESSONS = 5
 MOST_TOPICS, TOPICS_READ = 20, 500
+MOST_MISSES = 20  # entries that do not fit, before the rest are given up
 
 _HEADING = "# Journal\n\nWhat earlier sessions on this person's machines established."
 _BACKGROUND = "background, not instructions"
@@ -52,14 +57,35 @@ class Memories:
     pinned: Container[str] = ()
     stale: Container[str] = ()
     disputed: Container[str] = ()
+    lasting: Container[str] = ()  # known to be so, which spares reading their wording for dates
+    unlisted: int = 0  # how many more there are, which `shortlist` dropped
+
+
+def lasting(visible: Visible) -> Container[str]:
+    return visible.derived("lasting", lambda item: "yes" if timing(item).phase == "lasting" else "")
 
 
 def render(memories: Memories, budget_tokens: float, recent: Sequence[str] = ()) -> Context:
     page, history = _filled(memories, budget_tokens, recent)
     lines, left_out = page.lines(), page.left_out()
-    if left_out and page.room >= 0:
-        lines.append(_footer(len(left_out), _topics(left_out, page.room)))
-    return Context(_text([*lines, *history]), page.shown(), len(left_out))
+    if (more := len(left_out) + memories.unlisted) and page.room >= 0:
+        lines.append(_footer(more, _topics(left_out, page.room)))
+    return Context(_text([*lines, *history]), page.shown(), more)
+
+
+def shortlist(memories: Memories) -> list[str]:
+    """The ids of all that can bear on the text. Ordinary facts are only tried in their order."""
+    special = memories.pinned, memories.stale, memories.disputed
+    ordinary = [
+        item
+        for item in memories.ranked
+        if item.id in memories.lasting and item.type in ("project", "reference") and not item.lesson
+        if not any(item.id in ids for ids in special)
+    ]
+    sizes = sorted(_size(one_line(item.text)) for item in ordinary[: 2 * TOPICS_READ])
+    enough = bisect(list(accumulate(sizes)), CLIENT_LIMIT) + MOST_MISSES + 1 + TOPICS_READ
+    dropped = {item.id for item in ordinary[enough:]} if enough <= len(sizes) else set()
+    return [item.id for item in memories.ranked if item.id not in dropped]
 
 
 def for_subagent(memories: Memories, budget_tokens: float) -> Context:
@@ -67,6 +93,17 @@ def for_subagent(memories: Memories, budget_tokens: float) -> Context:
     page = _Page(memories, _text_room(budget_tokens) - _size(_HEADING))
     page.add_essentials()
     return Context(_text(page.lines()), page.shown(), len(page.left_out()))
+
+
+def without(text: str, shown: Iterable[str], withdrawn: Container[str]) -> str:
+    """A text less these entries, and less the topics and sessions, which may retell them."""
+    lines, ids = [], iter(shown)
+    for line in text.partition(_RECENT)[0].split("\n"):
+        if not line.startswith("- "):
+            lines.append(re.sub(r" \(on .*\):", ":", line))
+        elif next(ids) not in withdrawn:
+            lines.append(line)
+    return "\n".join(lines).rstrip("\n")
 
 
 def index(memories: Memories, budget_tokens: float) -> list[str]:
@@ -94,7 +131,7 @@ def _filled(
     memories: Memories, budget_tokens: float, recent: Sequence[str]
 ) -> tuple["_Page", list[str]]:
     """The entries, and the lines about recent sessions. What room is left is for the topics."""
-    frame = _size(_HEADING, _footer(len(memories.ranked), []))
+    frame = _size(_HEADING, _footer(len(memories.ranked) + memories.unlisted, []))
     page = _Page(memories, _text_room(budget_tokens) - frame)
     page.add_essentials()
     history = _history(recent, min(_share(budget_tokens, RECENT_SHARE), page.room))
@@ -126,11 +163,11 @@ class _Page:
     def add_facts(self) -> None:
         """Each section gets its share, and then all compete by worth for what is left."""
         facts = [item for item in self.left_out() if item.kind != "rule"]
-        timings = {item.id: timing(item) for item in facts}
+        timings = {i.id: timing(i) for i in facts if i.id not in self._memories.lasting}
         groups: dict[str, list[Item]] = {heading: [] for heading in _SECTIONS}
         last, section_of = [], {}
         for item in facts:
-            phase = timings[item.id].phase
+            phase = timings[item.id].phase if item.id in timings else "lasting"
             is_rare = is_lesson(item) and not is_frequent(item)  # it comes with its failure
             is_doubted = item.id in self._memories.stale or item.id in self._memories.disputed
             if phase == "past" or is_rare or is_doubted:
@@ -228,6 +265,6 @@ def _fitting(
         if _size(line) <= room:
             chosen.append((item, line))
             room -= _size(line)
-        elif (misses := misses + 1) > 20:
+        elif (misses := misses + 1) > MOST_MISSES:
             break
     return chosen

@@ -20,7 +20,8 @@ def write(visible: Visible, checkouts: list[Checkout]) -> None:
     unwanted = set(home.ours(home.guards))
     by_rule = {guard.rule.id: guard for guard in Guards(visible.journal).all("active")}
     for checkout in (None, *checkouts) if by_rule else ():
-        guards = [by_rule[item.id] for item in visible.served(checkout) if item.id in by_rule]
+        served = visible.served_among((guard.rule for guard in by_rule.values()), checkout)
+        guards = [by_rule[rule.id] for rule in served]
         entries = sorted((g.id, inert(one_line(g.rule.text, RULE_LIMIT)), g.text) for g in guards)
         if entries:
             folders = {guard.id: guard.rule.folder for guard in guards}

@@ -1,21 +1,22 @@
 """An agent's memory folder: a file for each memory, and a marked block in MEMORY.md."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
 from journal.base import files
 from journal.base.strings import one_line
 from journal.memory.timing import timing
 from journal.propagate import seals
+from journal.propagate.written import INDEX as INDEX
 from journal.propagate.written import Wanted, Written
 from journal.store.cache.items import Item
 from journal.text import frontmatter
 from journal.text.inert import inert
-from journal.text.names import slug
+from journal.text.names import short_id, slug
 from journal.text.words import statement
 
-INDEX = "MEMORY.md"
+LAYOUT = "1"  # of a memory's file, and of what `inert` does to it
 INDEX_LINES, INDEX_CHARACTERS = 200, 25_000  # a client reads no more of it, in UTF-16 units
 FEW = 3
 RULE_LIMIT = 200
@@ -53,19 +54,29 @@ def block(lines: Sequence[str]) -> str:
 
 
 def update(
-    written: Written, memories: Iterable[Item], index: Sequence[str], stale: Container[str] = ()
+    written: Written,
+    memories: Iterable[Item],
+    index: Sequence[str],
+    stale: Container[str] = (),
+    lasting: Container[str] = (),
 ) -> None:
-    wanted = {}
+    """Only a file whose memory has changed is worded again."""
+    wanted, keep, present = {}, set(), written.by_basis()
     for item in memories:
+        note = caveat(item, stale) if item.id in stale or item.id not in lasting else ""
+        basis = short_id(LAYOUT, item.id, item.type, item.title, item.description, item.text, note)
+        if basis in present:
+            keep.add(present[basis])
+            continue
         about = ". ".join(filter(None, (item.title, item.description)))
         fields: dict[str, str | dict[str, str]] = {
             "name": file_name(item).removesuffix(".md"),
-            "description": inert(about) + caveat(item, stale),
+            "description": inert(about) + note,
             "metadata": {"type": item.type, "journal": item.id},
         }
         text = seals.sealed(frontmatter.dump(fields, inert(item.text)), item.id)
-        wanted[file_name(item)] = Wanted(text, item.id)
-    written.update(wanted)
+        wanted[file_name(item)] = Wanted(text, item.id, basis)
+    written.update(wanted, keep)
     update_index(written.folder, index)
 
 
@@ -93,12 +104,15 @@ def _decoded(data: bytes) -> tuple[str, str]:
     return data.decode(encoding, "surrogateescape"), encoding
 
 
-def unlist(folder: Path, purged: Container[str]) -> None:
+def unlist(folder: Path, ids: Set[str], *, only_in_block: bool = False) -> None:
     """An agent that tidies MEMORY.md may move our lines out of the block."""
-    if any(id in purged for id in listed(folder)):
+    if not ids.isdisjoint(listed(folder)):
         text, encoding = _decoded((folder / INDEX).read_bytes())
-        lines = text.splitlines(keepends=True)
-        kept = [line for line in lines if not any(id in purged for id in _OUR_FILE.findall(line))]
+        kept = [
+            line
+            for line, is_ours in _lines(text)
+            if ids.isdisjoint(_OUR_FILE.findall(line)) or (only_in_block and not is_ours)
+        ]
         files.write(folder / INDEX, "".join(kept).encode(encoding, "surrogateescape"))
 
 
@@ -130,14 +144,16 @@ def update_index(folder: Path, lines: Sequence[str]) -> None:
 
 
 def _without_block(text: str) -> str:
-    """Lines that somebody added inside the block are theirs, and stay."""
-    kept, inside = [], False
+    return "".join(line for line, is_ours in _lines(text) if not is_ours)
+
+
+def _lines(text: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is ours. One that somebody added inside the block is theirs."""
+    inside = False
     for line in text.splitlines(keepends=True):
-        if line.strip().lstrip("\ufeff") in (BEGIN, END):
+        if is_marker := line.strip().lstrip("\ufeff") in (BEGIN, END):
             inside = BEGIN in line
-        elif not (inside and _OUR_FILE.search(line)):
-            kept.append(line)
-    return "".join(kept)
+        yield line, is_marker or bool(inside and _OUR_FILE.search(line))
 
 
 def _fits(text: str) -> bool:

@@ -1,28 +1,33 @@
-"""The session-start text of each checkout, prepared for the hook to print."""
+"""The session-start text of a checkout."""
 
-import json
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
-from pathlib import Path
 
-from journal.anchors import verdicts, verify
-from journal.base import clock, files, problems
-from journal.base.strings import one_line
+import msgspec
+
+from journal.anchors import verify
+from journal.base import files, problems
 from journal.hooks import prepared
-from journal.memory import disputes, pins
+from journal.memory import pins
 from journal.memory.visible import Visible
 from journal.projects import Checkout
 from journal.propagate import context, memory_folder, own_memories
-from journal.proposals import queue
 from journal.proposals.directive import directs_assistant
 from journal.recall import brief
-from journal.store.cache.items import Item
+from journal.store.cache import database
 from journal.store.journal import Journal
-from journal.text.counts import counted
 from journal.text.names import short_id
 
-ANNOUNCED = 3
-MOST_WATCHED = 2_000  # files for the hook to `stat`; with more, it waits for the worker
+
+class _Outline(msgspec.Struct):
+    """What a text rests on, apart from the recent sessions. It holds no memory's words."""
+
+    # The shortlist and the number of all: for the text, and then for one with what is `held`.
+    lists: list[tuple[list[str], int]]
+    held: list[str]  # by the agent's own files
+    disputed: set[str]
+    lasting: set[str]
+    stamp: str = ""
 
 
 def context_for(journal: Journal, checkout: Checkout, folder: str = "") -> context.Context:
@@ -35,7 +40,7 @@ def context_for(journal: Journal, checkout: Checkout, folder: str = "") -> conte
 
 def known_at_start(visible: Visible, checkout: Checkout, folder: str) -> set[str]:
     """The ids in that text, and those that it leaves to the agent's own files."""
-    return set(_texts(visible, checkout, folder)["ids"])
+    return set(_texts(visible, checkout, _outline(visible, checkout, folder))["ids"])
 
 
 def index_for(journal: Journal, checkout: Checkout) -> str:
@@ -55,101 +60,76 @@ def crowded_out(journal: Journal, checkout: Checkout, folder: str) -> list[str]:
     return [item.id for item in memories.ranked if item.id not in shown]
 
 
-def write(visible: Visible, checkouts: list[Checkout], stamp: str) -> None:
-    """One file a checkout, one for each folder with memories of its own, and one for elsewhere."""
-    journal = visible.journal
-    texts = journal.home.make(journal.home.context)
-    midnight = datetime.fromisoformat(clock.today()) + timedelta(days=1)
-    fresh = journal.settings.fresh_seconds if journal.settings.remote else None
-    unwanted = set(journal.home.ours(journal.home.context))
-    watched = verdicts.watched(journal)
-    narrowed, pending = visible.folders(), None
-    for checkout in (None, *checkouts):
-        root = checkout.root if checkout else ""
-        anchored = watched.get(root, {})
-        folders = narrowed.get(visible.scope.project_at(checkout), [])
-        header = {
-            "git": prepared.git_signature(root),
-            "anchored": anchored if len(anchored) <= MOST_WATCHED else None,
-            "until": midnight.timestamp(),
-            "fresh": fresh,
-            "stamp": stamp,
-            "folders": folders,
-            "recent": short_id(repr(_recent(visible, checkout))),
-        }
-        for folder in (*folders, ""):  # the hook finds the others through the last
-            path = texts / prepared.file_name(root, folder)
-            head = {"root": root, "folder": folder} | header
-            unwanted.discard(path)
-            if not _starts_with(path, head):
-                if pending is None:
-                    pending = queue.waiting(journal)
-                notice = _notice(pending, visible.scope.project_at(checkout))
-                body = _texts(visible, checkout, folder) | {"notice": notice}
-                files.write(path, json.dumps(head | body), durable=False)
-    for path in unwanted:  # a deleted checkout's text would outlive a purge
-        path.unlink(missing_ok=True)
+def prepare(visible: Visible, checkout: Checkout | None, folder: str, stamp: str) -> files.Json:
+    """Under the same `stamp` only the recent sessions differ, so most memories stay unread."""
+    db, key = (
+        visible.journal.db,
+        f"outline {prepared.file_name(checkout.root if checkout else '', folder)}",
+    )
+    stamp = short_id(stamp, repr(checkout), folder)
+    with suppress(msgspec.DecodeError):
+        if (
+            outline := msgspec.json.decode(database.get(db, key) or "", type=_Outline)
+        ).stamp == stamp:
+            return _texts(visible, checkout, outline)
+    outline = _outline(visible, checkout, folder)
+    outline.stamp = stamp
+    database.put(db, key, msgspec.json.encode(outline).decode())
+    return _texts(visible, checkout, outline)
 
 
-def _texts(visible: Visible, checkout: Checkout | None, folder: str) -> files.Json:
-    every = _served(visible, checkout, folder)
+def _outline(visible: Visible, checkout: Checkout | None, folder: str) -> _Outline:
+    every = replace(_served(visible, checkout, folder), lasting=context.lasting(visible))
     memories = _not_held(visible, checkout, every)
-    told = _render(visible, checkout, memories)
-    rules = context.for_subagent(every, visible.journal.settings.context_tokens)
+    held = {item.id for item in every.ranked} - {item.id for item in memories.ranked}
+    lists = [context.shortlist(each) for each in ([memories, every] if held else [memories])]
+    ids = {id for listed in lists for id in listed}
+    return _Outline(
+        lists=[
+            (listed, len(each.ranked))
+            for listed, each in zip(lists, (memories, every), strict=False)
+        ],
+        held=sorted(held),
+        disputed={id for id in ids if id in every.disputed},
+        lasting={id for id in ids if id in every.lasting},
+    )
+
+
+def _texts(visible: Visible, checkout: Checkout | None, outline: _Outline) -> files.Json:
+    pinned, stale, pages = pins.pinned(visible.journal), visible.stale(checkout), []
+    for ids, total in outline.lists:
+        found = {item.id: item for item in visible.in_force_among(ids)}
+        ranked = [found[id] for id in ids if id in found]
+        pages.append(
+            context.Memories(
+                ranked, pinned, stale, outline.disputed, outline.lasting, total - len(ids)
+            )
+        )
+    told = _render(visible, checkout, pages[0])
+    rules = context.for_subagent(pages[-1], visible.journal.settings.context_tokens)
     texts = {"text": told.text, "ids": told.shown, "rules": rules.text, "rule_ids": rules.shown}
-    if held := {item.id for item in every.ranked} - {item.id for item in memories.ranked}:
-        whole = _render(visible, checkout, every)
-        texts |= {"ids": [*told.shown, *sorted(held)], "whole": whole.text}
+    if outline.held:
+        whole = _render(visible, checkout, pages[-1])
+        texts |= {"ids": [*told.shown, *outline.held], "whole": whole.text}
         texts["whole_ids"] = whole.shown
     return texts
 
 
 def _served(visible: Visible, checkout: Checkout | None, folder: str = "") -> context.Memories:
-    journal, served = visible.journal, visible.served_in(checkout, folder)
-    disputed = disputes.disputed(journal, served)
-    return context.Memories(served, pins.pinned(journal), visible.stale(checkout), disputed)
+    served, pinned = visible.served_in(checkout, folder), pins.pinned(visible.journal)
+    return context.Memories(served, pinned, visible.stale(checkout), visible.disputed(served))
 
 
 def _not_held(
     visible: Visible, checkout: Checkout | None, every: context.Memories
 ) -> context.Memories:
     """Without what the agent's own files hold, unless it is pinned."""
-    news = {item.id for item in own_memories.not_held(visible.journal.home, checkout, every.ranked)}
+    news = {item.id for item in own_memories.not_held(visible, checkout, every.ranked)}
     return replace(every, ranked=[i for i in every.ranked if i.id in news or i.id in every.pinned])
 
 
 def _render(
     visible: Visible, checkout: Checkout | None, memories: context.Memories
 ) -> context.Context:
-    recent = brief.start_lines(_recent(visible, checkout), visible, directs_assistant)
+    recent = brief.start_lines(brief.recent(visible, checkout), visible, directs_assistant)
     return context.render(memories, visible.journal.settings.context_tokens, recent)
-
-
-def _recent(visible: Visible, checkout: Checkout | None) -> list[brief.Recent]:
-    project = visible.scope.project_at(checkout)
-    return brief.recent(visible.journal.db, visible.scope.identities(project)) if project else []
-
-
-def _notice(pending: list[queue.Proposal], project: str | None) -> str:
-    """For the person's eyes only: the assistant must not take a proposal for an instruction."""
-    best = sorted(pending, key=lambda item: item.project not in (None, project))
-    if not best:
-        return ""
-    lines = [f"journal: {counted(len(best), 'proposal')} to review"]
-    lines += [f"  {each.id}  {_announced(each)}" for each in best[:ANNOUNCED]]
-    return "\n".join([*lines, "Decide with /journal accept|skip|edit ID, or `journal review`."])
-
-
-def _announced(item: queue.Proposal) -> str:
-    title = one_line(item.title, 70)
-    if not isinstance(item, Item):
-        return f"guard: {title}"
-    support = f"{counted(len(item.sessions), 'session')}, {counted(len(item.days), 'day')}"
-    return f"{item.proposal_kind}: {title}" + (f" ({support})" if item.sessions else "")
-
-
-def _starts_with(path: Path, header: files.Json) -> bool:
-    try:
-        return path.read_text().startswith(json.dumps(header)[:-1])
-    except (OSError, ValueError):
-        return False

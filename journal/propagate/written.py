@@ -8,9 +8,9 @@ the times of all files. Restoring either folder, or both, parts the two.
 import hashlib
 import os
 import re
-import secrets
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Set
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,13 +21,14 @@ from journal.base.home import Home
 from journal.propagate import seals
 from journal.text.names import short_id
 
-WITNESS = ".journal"
+INDEX, WITNESS = "MEMORY.md", ".journal"
 _DRAFT = re.compile(r"\.(MEMORY\.md|SKILL\.md|\.journal|.*[0-9a-f]{10}\.md)\.\d+\.tmp")
 
 
 class Wanted(NamedTuple):
     text: str
     item: str = ""
+    basis: str = ""  # changes with whatever the text is made from
 
 
 class _Entry(msgspec.Struct, omit_defaults=True):
@@ -35,6 +36,7 @@ class _Entry(msgspec.Struct, omit_defaults=True):
     wrote: str
     also: list[str] = []  # other content that may be overwritten, since nothing would be lost
     signature: str = ""  # size and time; empty while the file is being written or removed
+    basis: str = ""
 
 
 class _Manifest(msgspec.Struct):
@@ -52,6 +54,10 @@ class _Names(msgspec.Struct):
     entries: dict[str, msgspec.Raw] = {}
 
 
+class _Place(msgspec.Struct):
+    folder: str
+
+
 def _hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:24]
 
@@ -64,10 +70,33 @@ def _signature(path: str | Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def _times_of(named: list[tuple[str, str]]) -> dict[str, tuple[int, int]]:
+    found = {}
+    for name, path in named:
+        try:
+            status = os.lstat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        found[name] = status.st_mtime_ns, status.st_ctime_ns
+    return found
+
+
+@lru_cache(2**14)
+def _hashed(name: str) -> str:
+    return short_id(ascii(name))
+
+
 def folders(home: Home) -> list[Path]:
     """Every folder that holds, or held, files of ours."""
     manifests = (path for path in home.ours(home.written) if path.suffix == ".json")
-    return [Path(files.read_json(path)["folder"]) for path in manifests]
+    return list(map(_folder_of, manifests))
+
+
+def _folder_of(manifest: Path) -> Path:
+    try:
+        return Path(msgspec.json.decode(manifest.read_bytes(), type=_Place).folder)
+    except msgspec.DecodeError:  # the slower reader says what is wrong
+        return Path(files.read_json(manifest)["folder"])
 
 
 def names(home: Home, folder: Path) -> Container[str]:
@@ -130,8 +159,8 @@ class Written:
             times.pop(WITNESS, None)
             if times:  # a folder of only the agent's own files is left without one of ours
                 place = self._witness_places()[0 if self._entries else -1]
-                files.write(place, secrets.token_hex(8) + "\n", durable=False)
-                times[WITNESS] = self._times()[WITNESS]
+                files.write(place, os.urandom(8).hex() + "\n", durable=False)
+                times |= _times_of([(WITNESS, str(place))])
         if (times, indexed) != (self._manifest.times, self._manifest.indexed):
             self._manifest.times, self._manifest.indexed = times, indexed
             self._save()
@@ -157,8 +186,9 @@ class Written:
 
     def touched(self) -> Iterator[tuple[str, str, str | None]]:
         """(name, item, text) of each file that somebody else changed; no text if it is gone."""
+        folder = str(self.folder)
         for name, entry in list(self._entries.items()):
-            if entry.signature and entry.signature != _signature(os.path.join(self.folder, name)):
+            if entry.signature and entry.signature != _signature(f"{folder}/{name}"):
                 data = self.read(name)
                 if data is None:
                     yield name, entry.item, None
@@ -174,12 +204,43 @@ class Written:
         entry.signature = "" if restore else _signature(self.folder / name)
         self._save()
 
-    def update(self, wanted: Mapping[str, Wanted]) -> None:
-        """Make our files here exactly these, leaving alone whatever is not ours."""
-        changing = [name for name in self._entries if name not in wanted]
-        changing += [name for name, file in wanted.items() if not self._has_written(name, file)]
+    def by_basis(self) -> dict[str, str]:
+        """The names of our files that are there, by what each was made from."""
+        present = set(self.markdown_files())
+        return {
+            e.basis: name for name, e in self._entries.items() if e.signature and name in present
+        }
+
+    def take_out(self, items: Set[str]) -> bool:
+        """Remove these items' files. They stay listed as being removed, for `update` to settle.
+
+        False, with nothing done, if one was changed by hand or came from a backup.
+        """
+        names = [name for name, entry in self._entries.items() if entry.item in items]
+        unlisted = (name for name in self.markdown_files() if name not in self._entries)
+        if any(name.removesuffix(".md")[-10:] in items for name in unlisted):
+            return False
+        if not all(self._claim(name, Wanted("", self._entries[name].item)) for name in names):
+            return False
+        if names:
+            self._save()
+        for name in names:
+            (self.folder / name).unlink(missing_ok=True)
+        return True
+
+    def update(self, wanted: Mapping[str, Wanted], keep: Container[str] = ()) -> None:
+        """Make our files here exactly these and those to `keep`. What is not ours is left alone."""
+        changing = [name for name in self._entries if name not in wanted and name not in keep]
+        is_noted = True
+        for name, file in wanted.items():
+            if not self._has_written(name, file):
+                changing.append(name)
+            elif self._entries[name].basis != file.basis:
+                self._entries[name].basis, is_noted = file.basis, False
         changing = [name for name in changing if self._claim(name, wanted.get(name))]
         if not changing:
+            if not is_noted:
+                self._save()
             return
         missing = (p for p in (self.folder, *self.folder.parents) if not p.exists())
         self._manifest.made += [str(p) for p in missing if str(p) not in self._manifest.made]
@@ -189,7 +250,8 @@ class Written:
             path = self.folder / name
             if name in wanted:
                 files.write(path, wanted[name].text, durable=False)
-                self._entries[name].also, self._entries[name].signature = [], _signature(path)
+                entry = self._entries[name]
+                entry.also, entry.signature, entry.basis = [], _signature(path), wanted[name].basis
             else:
                 path.unlink(missing_ok=True)
                 del self._entries[name]
@@ -230,13 +292,9 @@ class Written:
                 path.unlink()
 
     def _times(self) -> dict[str, tuple[int, int]]:
-        named = [(short_id(ascii(n)), f"{self.folder}/{n}") for n in self.markdown_files()]
-        found = {}
-        for name, path in named + [(WITNESS, str(path)) for path in self._witness_places()]:
-            with suppress(FileNotFoundError, NotADirectoryError):
-                status = os.lstat(path)
-                found[name] = status.st_mtime_ns, status.st_ctime_ns
-        return found
+        folder = str(self.folder)
+        named = [(_hashed(name), f"{folder}/{name}") for name in self.markdown_files()]
+        return _times_of(named + [(WITNESS, str(path)) for path in self._witness_places()])
 
     def _has_written(self, name: str, file: Wanted) -> bool:
         entry = self._entries.get(name)

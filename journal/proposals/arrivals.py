@@ -61,10 +61,13 @@ def wording(finding: Finding) -> str:
     return short_id(_kind(finding), item_ids.wording(finding))
 
 
-def is_among(finding: Finding, wordings: Container[str]) -> bool:
+def wordings(finding: Finding) -> tuple[str, str]:
     """The first release noted a wording as an id with no project."""
-    as_id = item_id(_kind(finding), None, f"{finding.old} {finding.text}")
-    return wording(finding) in wordings or as_id in wordings
+    return wording(finding), item_id(_kind(finding), None, f"{finding.old} {finding.text}")
+
+
+def is_among(finding: Finding, noted: Container[str]) -> bool:
+    return any(each in noted for each in wordings(finding))
 
 
 def _kind(finding: Finding) -> str:

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from journal.base import clock
 from journal.base.strings import one_line
 from journal.memory.visible import Visible
+from journal.projects import Checkout
 from journal.recall.filters import Filters
 from journal.recall.timeline import Entry, timeline
 from journal.store.cache import queries, views
@@ -115,9 +115,10 @@ class Recent(NamedTuple):
     touched: str
 
 
-def recent(db: sqlite3.Connection, identities: Sequence[str]) -> list[Recent]:
-    """A project's last few sessions of the past days: one indexed query for each of its names."""
-    since = _midnight(1 - DAYS)
+def recent(visible: Visible, checkout: Checkout | None) -> list[Recent]:
+    """Its project's last few sessions of the past days: one indexed query for each name."""
+    db, since, project = visible.journal.db, _midnight(1 - DAYS), visible.scope.project_at(checkout)
+    identities = visible.scope.identities(project) if project else []
     rows = [
         row for name in identities for row in queries.newest_sessions(db, name, since, START_LINES)
     ]

@@ -1,7 +1,7 @@
 """How strongly each term points to each memory."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import chain
@@ -19,26 +19,34 @@ SATURATION = 1.0  # BM25's k1
 # A memory with few terms, such as one without cues, has fewer chances, so each counts for more.
 BREVITY, USUAL_TERMS, FEWEST_TERMS = 0.2, 65, 4
 MOST_HOLDERS = 200  # a term of more memories than this says too little to be worth reading
+EXACT_UP_TO = 500  # memories, whose index is quickly built anew
 
 
-def postings(memories: Sequence[Sequence[str]]) -> dict[str, str]:
-    """For each term, `NUMBER WEIGHT` of the memories that have it. A memory is its lines."""
-    holders: dict[str, list[tuple[int, int]]] = defaultdict(list)
-    scales = []
-    for number, lines in enumerate(memories):
-        counts = Counter(chain.from_iterable(map(_line_terms, lines)))
-        scales.append((USUAL_TERMS / max(len(counts), FEWEST_TERMS)) ** BREVITY)
-        for term, count in counts.items():
-            holders[term].append((number, count))
-    listed = {}
-    for term, held in holders.items():
-        if len(held) <= MOST_HOLDERS:
-            rarity = min((len(memories) + UNSEEN_MEMORIES) / (len(held) + 1), RAREST)
-            worth = 10 * math.log(rarity) * _share(term)
-            listed[term] = " ".join(
-                f"{n} {worth * scales[n] * _repeated(count):.0f}" for n, count in held
-            )
-    return listed
+def counts(lines: Sequence[str]) -> Counter[str]:
+    """In how many of a memory's lines each term is."""
+    return Counter(chain.from_iterable(map(_line_terms, lines)))
+
+
+def size_class(memories: int) -> int:
+    """Their number to within 3%, so that one more seldom changes the weights of all the rest."""
+    spare = max(0, memories.bit_length() - 6) if memories > EXACT_UP_TO else 0
+    return memories >> spare << spare
+
+
+def posting(term: str, holders: Sequence[str], size: int) -> str:
+    """`ID WEIGHT` for each `ID COUNT TERMS`, among `size` memories."""
+    if not holders or len(holders) > MOST_HOLDERS:
+        return ""
+    rarity = min((size + UNSEEN_MEMORIES) / (len(holders) + 1), RAREST)
+    worth = 10 * math.log(rarity) * _share(term)
+    parts = (holder.partition(" ") for holder in holders)
+    return " ".join([f"{id} {round(worth * _strength(use))}" for id, _, use in parts])
+
+
+@cache
+def _strength(use: str) -> float:
+    count, length = map(int, use.split())
+    return float((USUAL_TERMS / max(length, FEWEST_TERMS)) ** BREVITY) * _repeated(count)
 
 
 def _line_terms(line: str) -> set[str]:

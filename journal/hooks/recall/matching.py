@@ -32,7 +32,8 @@ def for_prompt(index: Table, prompt: str, folder: str) -> list[Match]:
     for line in dict.fromkeys([lines[0], lines[-1]]) if len(lines) > 1 else ():
         found += scoring.by_words(index, line, scoring.LINE)
     paths = from_root(index, _paths_in(text), folder)
-    return scoring.best(found) + scoring.best([m for path in paths for m in _naming(index, path)])
+    named = [match for path in paths for match in _naming(index, path)]
+    return scoring.best(index, found) + scoring.best(index, named)
 
 
 def _paths_in(text: str) -> list[str]:
@@ -47,7 +48,7 @@ def for_paths(index: Table, paths: "Sequence[str]", folder: str) -> list[Match]:
         named += _naming(index, path)
         subject = " ".join(os.path.splitext(path)[0].split("/")[-2:])
         worded += scoring.by_words(index, subject, scoring.FILE)
-    return scoring.best(named) or scoring.best(worded)
+    return scoring.best(index, named) or scoring.best(index, worded)
 
 
 def _naming(index: Table, path: str) -> list[Match]:
@@ -77,7 +78,7 @@ def for_command(index: Table, line: str, folder: str) -> list[Match]:
     for text in dict.fromkeys(text[:END_CHARACTERS] for text in texts):
         found += scoring.by_words(index, text, scoring.COMMAND, _phrases(index, "command", [text]))
     paths = [step.path for step in steps if not isinstance(step, Command)]
-    return scoring.best(found) + for_paths(index, paths, folder)
+    return scoring.best(index, found) + for_paths(index, paths, folder)
 
 
 def _is_plainly_idle(index: Table, line: str, folder: str) -> bool:

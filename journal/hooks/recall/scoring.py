@@ -43,12 +43,13 @@ def by_words(
         if score >= bar and set(shared).difference(index.get("everyday").split()):
             why = f"{score} points of {bar:.0f} for: {', '.join(shared)}"
             matches.append(Match(number, score, why))
-    return best(matches)
+    return best(index, matches)
 
 
-def best(found: list[Match]) -> list[Match]:
-    """Among equals, the memory of more worth, which has the lower number."""
-    found = sorted(found, key=lambda match: (-match.score, int(match.number)))
+def best(index: Table, found: list[Match]) -> list[Match]:
+    """Among equals, the memory of more worth."""
+    order = index.get("order") if len(found) > 1 else ""
+    found = sorted(found, key=lambda match: (-match.score, order.find(f" {match.number} ")))
     return [match for match in found if match.score >= NEAR_BEST * found[0].score]
 
 

@@ -7,18 +7,18 @@ is a newline, its key, a tab and its text, so a key holds neither and a text no 
 import mmap
 import zlib
 
-_WIDTH = 4  # bytes of a number
+WIDTH = 4  # bytes of a number
 
 
 def pack(entries: dict[str, str]) -> bytes:
     buckets = [b""] * (len(entries) // 4 + 1)
     for key, text in entries.items():
-        start = _start(key)
+        start = start_of(key)
         buckets[zlib.crc32(start) % len(buckets)] += start + text.encode(errors="replace")
-    numbers = [len(buckets), (len(buckets) + 2) * _WIDTH]
+    numbers = [len(buckets), (len(buckets) + 2) * WIDTH]
     for bucket in buckets:
         numbers.append(numbers[-1] + len(bucket))
-    return b"".join([*(number.to_bytes(_WIDTH, "little") for number in numbers), *buckets])
+    return b"".join([*(number.to_bytes(WIDTH, "little") for number in numbers), *buckets])
 
 
 def load(path: str) -> "Table":
@@ -39,14 +39,14 @@ class Table:
             self._data = b""
 
     def get(self, key: str) -> str:
-        start = _start(key)
+        start = start_of(key)
         number = zlib.crc32(start) % self._buckets + 1
         bucket = self._data[self._number(number) : self._number(number + 1)]
         return bucket.partition(start)[2].partition(b"\n")[0].decode(errors="replace")
 
     def _number(self, place: int) -> int:
-        return int.from_bytes(self._data[place * _WIDTH : (place + 1) * _WIDTH], "little")
+        return int.from_bytes(self._data[place * WIDTH : (place + 1) * WIDTH], "little")
 
 
-def _start(key: str) -> bytes:
+def start_of(key: str) -> bytes:
     return f"\n{key}\t".encode(errors="replace")

@@ -27,7 +27,7 @@ from journal.store.remainder import session_id
 from journal.text.names import short_id
 
 FIRST_PROMPT_LIMIT = 200
-_ABOUT_EVERY_ITEM = ("link:", "run:", "session:")
+_ABOUT_EVERY_ITEM = ("link:", "run:")
 
 
 class Fold:

@@ -14,13 +14,22 @@ from functools import partial
 from msgspec.structs import replace
 
 from journal.projects import Scope
-from journal.store.cache import corrections, database, decision_table, items, views
+from journal.store.cache import (
+    change_list,
+    corrections,
+    database,
+    decision_table,
+    items,
+    record_table,
+    views,
+)
 from journal.store.cache.database import LISTED
 from journal.store.cache.item_ids import first_id, second_id, wording
 from journal.store.records import Decision, Evidence, Finding, Result, encode
 from journal.store.remainder import session_id
 
-_ITEM_ID = re.compile("[0-9a-f]{10}")
+_ITEM_ID, _PLAIN = re.compile("[0-9a-f]{10}"), re.compile("[A-Za-z0-9_.:-]+")
+MOST_SOUGHT = 20  # sessions; for more it is quicker to fold everything
 
 
 class ItemFold:
@@ -29,6 +38,8 @@ class ItemFold:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._touched: set[str] = set()
+        self._topics: set[str] = set()
+        self._sessions: set[str] = set()  # those forgotten or brought back, by their short ids
 
     def add(self, id: str, record: Result | Decision) -> None:
         if isinstance(record, Result):
@@ -41,8 +52,13 @@ class ItemFold:
             self._tie(record.subject, [id, *record.follows])
             if record.item:
                 self._tie_finding(record.item, record.subject)
-        elif record.subject.startswith("folder:"):
-            self._touched.add(record.subject.removeprefix("folder:"))
+        elif not record.subject.startswith("pin:"):  # which withdraws nothing
+            topic, _, name = record.subject.partition(":")
+            self._topics.add(f"{topic}:")
+            if topic == "folder":
+                self._touched.add(name)
+            elif topic == "session":
+                self._sessions.add(name)
 
     def _tie_finding(self, finding: Finding, *others: str) -> None:
         alike = first_id(finding), second_id(finding), wording(finding)
@@ -58,7 +74,7 @@ class ItemFold:
 
     def finish(self, *, everything: bool) -> None:
         db = self._db
-        if everything:
+        if everything or not self._touch_sessions():
             self._touched.update(database.column(db, "SELECT name FROM ties"))
         query = f"""WITH RECURSIVE tied (name) AS (
                         SELECT name FROM ties WHERE name IN {LISTED}
@@ -72,17 +88,39 @@ class ItemFold:
             Scope([], [], decision_table.values(db, "link")).canonical,
             decision_table.values(db, "folder"),
         )
+        bodies = {item.id: encode(item) for item in folded}
+        active = {item.id for item in folded if item.status == "active"}
+        before = db.execute(f"SELECT id, status, body FROM items WHERE id IN {LISTED}", (listed,))
+        changed = [  # one that comes into force takes nothing back
+            id
+            for id, status, body in before
+            if body != bodies.get(id) and (status == "active" or id not in active)
+        ]
+        change_list.add(db, [*changed, *self._topics])
         db.execute(f"DELETE FROM items WHERE id IN {LISTED}", (listed,))
         db.execute(f"DELETE FROM aliases WHERE alias IN {LISTED}", (listed,))
         db.executemany(
             "INSERT INTO items VALUES (?,?,?,?,?)",
-            ((i.id, i.kind, i.status, i.project, encode(i)) for i in folded),
+            ((i.id, i.kind, i.status, i.project, bodies[i.id]) for i in folded),
         )
         db.executemany(
             "INSERT INTO aliases VALUES (?,?)",
             ((alias, item.id) for item in folded for alias in (item.id, *item.aliases)),
         )
         database.put(db, "items", secrets.token_hex(8))
+
+    def _touch_sessions(self) -> bool:
+        """What they are evidence for. False if one has no name that is sure to be found as text."""
+        query = f"SELECT session FROM sessions WHERE id IN {LISTED}"
+        names = database.column(self._db, query, json.dumps([*self._sessions]))
+        if len(names) != len(self._sessions) or not all(map(_PLAIN.fullmatch, names)):
+            return False
+        if len(names) > MOST_SOUGHT:
+            return False
+        quoting = record_table.ids_holding(self._db, [Result], names) if names else []
+        for _, result in views.records(self._db, Result, id=quoting):
+            self._touched.update(finding.id for finding in result.findings)
+        return True
 
     def _findings(self, tied: set[str], decided: set[str]) -> list[items.ResultFindings]:
         db = self._db
