@@ -30,3 +30,4 @@ def main(arguments: list[str]) -> None:
 if __name__ == "__main__":
     collector.relax()
     main(sys.argv[1:])
+    os._exit(0)  # all is written, and taking the modules apart costs a thirtieth of a pass

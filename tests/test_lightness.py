@@ -91,6 +91,14 @@ def test_a_pass_for_one_turn_loads_no_model_and_starts_git_five_times(world):
     assert len(started) == 1 and "fetch" in started[0]
 
 
+def test_a_worker_leaves_git_the_certificates_that_the_person_chose(laptop, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "/etc/company.pem")
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
+    before = dict(os.environ)
+    background.load(laptop.data)
+    assert os.environ == before
+
+
 def test_a_consolidation_with_nothing_to_do_loads_nothing_that_reads_sessions(laptop, shop):
     laptop.session(shop, "Why is the cart slow?")
     reading = {f"journal.consolidate.{name}" for name in ("offline", "rounds", "habits.project")}

@@ -3,6 +3,7 @@
 Commands and a worker that finds the lock taken need little of it, so the rest is imported late.
 """
 
+import os
 import time
 from contextlib import suppress
 from importlib import import_module
@@ -101,6 +102,7 @@ def wait_until_idle(home: Home) -> None:
 def load(home: Home) -> None:
     """A broken program ends the process, so that its watcher tells how to mend it."""
     try:
+        _load_libgit2()
         for name in ("app.passes", "consolidate.schedule"):
             import_module(f"journal.{name}")
     except Exception as error:
@@ -108,6 +110,19 @@ def load(home: Home) -> None:
     if home.repository.exists():
         with suppress(OSError):
             note_loaded(str(home.root))
+
+
+def _load_libgit2() -> None:
+    """pygit2 parses all the system's certificates as it loads, and only git goes on the network."""
+    none = {"SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": os.path.dirname(__file__)}
+    before = {name: os.environ[name] for name in none if name in os.environ}
+    os.environ.update(none)
+    try:
+        import_module("pygit2")
+    finally:
+        for name in none:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def work(home: Home) -> None:

@@ -6,8 +6,8 @@ match, and loses or doubles a run when the clocks change. It is also too slow to
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 NIGHT = 3 * 60
 MOST_RUNS_A_DAY = 96
@@ -25,8 +25,7 @@ _NICKNAMES = {
 _WANTED = f"off, 1 to {MOST_RUNS_A_DAY} runs per day, or a cron expression such as '30 2 * * 1-5'"
 
 
-@dataclass(frozen=True)
-class Cron:
+class Cron(NamedTuple):
     minutes: Sequence[int]  # since midnight, in order
     days: Sequence[int] = range(1, 32)
     months: Sequence[int] = range(1, 13)

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from journal.base import clock, files
 from journal.base.files import Json
 from journal.base.locks import lock
+from journal.base.program import own_command
 from journal.base.strings import one_line
 from journal.hooks import prepared, processes, sessions, settings
 from journal.hooks.files import COMMAND, modified, read_object, remove, write
 from journal.hooks.payloads import field
 from journal.memory.visible import Visible
 from journal.projects import Checkouts
-from journal.propagate.skills import own_command
 from journal.store import scopes
 from journal.store.cache import decision_table, handoffs, record_table, views
 from journal.store.cache.handoffs import LIFETIME

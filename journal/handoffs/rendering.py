@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from journal.agents import registry
 from journal.base.errors import JournalError
+from journal.base.program import own_command
 from journal.base.strings import one_line
 from journal.consolidate.candidates import Candidate
 from journal.consolidate.offline import prose
 from journal.consolidate.offline.statements import find_statements
 from journal.handoffs.writing import Draft
 from journal.memory.visible import Visible
-from journal.propagate.skills import own_command
 from journal.proposals.directive import directs_assistant
 from journal.store.cache import handoffs, views
 from journal.store.records import Turn

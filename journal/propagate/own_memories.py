@@ -1,6 +1,7 @@
 """The memories that an agent writes by itself, which are never told back to their folder."""
 
 import os
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -82,10 +83,10 @@ class Folder:
         """By a hash of the name. A link could lead to any file, so none is followed."""
         ours, found = written.names(self._home, self.path), {}
         with suppress(OSError):
-            for entry in os.scandir(self.path):
-                is_memory = entry.name.endswith(".md") and entry.name != INDEX
-                if is_memory and entry.name not in ours and entry.is_file(follow_symlinks=False):
-                    found[short_id(ascii(entry.name))] = Path(entry.path), entry.stat()
+            for name in sorted(set(os.listdir(self.path)).difference(ours, [INDEX])):
+                path = self.path / name
+                if name.endswith(".md") and stat.S_ISREG((status := path.lstat()).st_mode):
+                    found[short_id(ascii(name))] = path, status
         return found
 
     def has_changed(self) -> bool:

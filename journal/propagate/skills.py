@@ -1,16 +1,13 @@
 """Accepted skills, and the journal's own, in the agents' skill folders."""
 
 import os
-import shlex
-import shutil
-import sys
 from collections.abc import Iterable
-from pathlib import Path
 
 from journal.agents import registry
 from journal.agents.base import Agent
 from journal.agents.launcher import machine_tag
 from journal.base import files
+from journal.base.program import own_command
 from journal.base.strings import one_line
 from journal.propagate import seals
 from journal.propagate.written import Wanted, Written
@@ -26,13 +23,6 @@ _SHARED_NOTE = """
 Several machines share this file. If the shell cannot find `journal`, each `.machine-*` file beside
 this one holds a path to it: use the one that exists here.
 """
-
-
-def own_command() -> str:
-    """How an agent's shell calls this program."""
-    # Only the folder is quoted, so that the permission rules still see `journal accept`.
-    folder = shlex.quote(Path(sys.executable).parent.as_posix())
-    return "journal" if shutil.which("journal") else f"{folder}/journal"
 
 
 def _own_files(written: Written, agent: Agent) -> dict[str, Wanted]:

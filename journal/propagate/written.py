@@ -8,7 +8,7 @@ the times of all files. Restoring either folder, or both, parts the two.
 import hashlib
 import os
 import re
-from collections.abc import Container, Iterator, Mapping, Set
+from collections.abc import Container, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -99,7 +99,7 @@ def _folder_of(manifest: Path) -> Path:
         return Path(files.read_json(manifest)["folder"])
 
 
-def names(home: Home, folder: Path) -> Container[str]:
+def names(home: Home, folder: Path) -> Iterable[str]:
     """Of our files there."""
     with suppress(FileNotFoundError, msgspec.DecodeError):
         return msgspec.json.decode(_manifest_file(home, folder).read_bytes(), type=_Names).entries

@@ -15,7 +15,6 @@ from journal.agents.base import Revision, TranscriptStore
 from journal.agents.fields import integer, mapping
 from journal.agents.lines import value_in
 from journal.agents.opencode import tables
-from journal.agents.opencode.session import OpenCodeReader
 from journal.agents.reader import State
 from journal.agents.transcript import Reading
 from journal.base.files import Json
@@ -137,6 +136,8 @@ def _family(db: sqlite3.Connection, session: Json) -> list[str]:
 
 
 def _reading(session: Json, messages: list[Json], damaged: int = 0) -> Reading:
+    from journal.agents.opencode.session import OpenCodeReader  # every pass loads this store
+
     reader = OpenCodeReader(State())
     reader.read({"info": session, "messages": messages})
     reading = reader.reading()
