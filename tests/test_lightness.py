@@ -135,6 +135,14 @@ def test_in_a_large_journal_only_a_withdrawal_is_applied_by_the_command(laptop, 
     assert FACT not in prepared()
 
 
+def test_a_withdrawal_in_a_large_journal_loads_no_pass(laptop, shop, remembered):
+    large = "from journal.app import background as b; b.MANY_ITEMS, b.push_soon = 0, id"
+    code = f"{large}; from journal import cli; assert not cli.run(['forget', '{remembered}'])"
+    modules, started = watch(laptop, code, shop)
+    assert not modules & {"journal.app.passes", "journal.recall.index", "yaml", *FOR_ASKING}
+    assert len(started) == 1 and "fast-import" in started[0]
+
+
 def test_many_transcripts_are_swept_only_now_and_then(laptop, shop, monkeypatch):
     def captured_by_a_pass():
         with laptop.active():

@@ -11,7 +11,6 @@ from journal.base import clock
 from journal.guards.state import Guards
 from journal.memory.visible import Visible
 from journal.projects import Checkout, Checkouts
-from journal.propagate import start_texts
 from journal.store import uses
 from journal.store.cache.items import Item
 from journal.store.journal import Journal
@@ -67,6 +66,8 @@ def _times_used(journal: Journal, history: list[uses.Use]) -> dict[str, list[dat
 
 
 def _at_start(journal: Journal, items: Sequence[Item]) -> set[str]:
+    from journal.propagate import start_texts  # an edit by id does without
+
     visible, here = Visible(journal), location.here(journal)
     checkouts = [*reversed(Checkouts(journal.home).present()), here]
     by_project = {visible.scope.canonical(each.project): each for each in checkouts}

@@ -1,7 +1,5 @@
 """A guard's written form, which `hooks/guards` defines, on its way into the journal."""
 
-from importlib import resources
-
 from journal.base.errors import JournalError
 from journal.base.strings import one_line, printable
 from journal.hooks.guards import form
@@ -15,6 +13,8 @@ _EXAMPLE = """
 
 
 def description() -> str:
+    from importlib import resources  # slow to import, and every decision loads this module
+
     return resources.files("journal.hooks.guards").joinpath("form.md").read_text("utf-8")
 
 

@@ -58,7 +58,11 @@ def replay(visible: Visible, guards: Sequence[Guard]) -> dict[str, Replay]:
     """By id. All at once, since parsing the commands is most of the work."""
     found = {guard.id: Replay(limits=_limits(guard)) for guard in guards}
     players: dict[tuple[str, ...], _Player] = {}
-    for session in views.sessions(visible.journal.db) if guards else []:
+    projects = {guard.project for guard in guards}
+    only = projects.pop() if len(projects) == 1 else None
+    for session in views.each_session(visible.journal.db, only) if guards else []:
+        if not any(each.complete for each in found.values()):
+            break
         if visible.scope.ignores(session.project, session.path) or visible.hides(session.project):
             continue
         due = []

@@ -26,9 +26,18 @@ class Visible:
     """
 
     def __init__(
-        self, journal: Journal, reader: Reader = "assistant", checkout: Checkout | None = None
+        self,
+        journal: Journal,
+        reader: Reader = "assistant",
+        checkout: Checkout | None = None,
+        *,
+        stores: bool = False,
     ) -> None:
-        """`checkout` is where the reader is, and so where staleness is judged."""
+        """`checkout` is where the reader is, and so where staleness is judged.
+
+        Only one that `stores` writes what it has `derived`, so no other waits for the cache.
+        """
+        self._stores = stores
         self.journal, self.reader, self.checkout = journal, reader, checkout
         self._hidden: dict[str, bool] = {}
         self._states: dict[str, dict[str, str]] = {}
@@ -109,7 +118,7 @@ class Visible:
                 item.id: known[marks[item.id]] if marks[item.id] in known else work(item)
                 for item in self._in_force
             }
-            if (now := {marks[id]: value for id, value in found.items()}) != known:
+            if self._stores and (now := {marks[id]: made for id, made in found.items()}) != known:
                 database.put(db, key, json.dumps([clock.today(), now]))
             self._derived[name] = {id: value for id, value in found.items() if value}
         return self._derived[name]

@@ -72,7 +72,7 @@ def _write_start_texts(journal: Journal) -> _State:
     home = journal.home
     with problems.watched(home, "verification"):
         verify.refresh(journal)
-    visible, checkouts = Visible(journal), Checkouts(home).present()
+    visible, checkouts = Visible(journal, stores=True), Checkouts(home).present()
     budget = journal.settings.context_tokens
     known = (database.get(journal.db, "items"), clock.today(), budget, visible.scope)
     drafts = record_table.count(journal.db, GuardDraft)  # a decision changes "items" too

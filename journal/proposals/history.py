@@ -70,15 +70,15 @@ class _Entry:
 class _History:
     """An undo follows the decision that it takes back first, and then those that stood.
 
-    Given `subjects`, it may leave out the runs and the decisions on anything else.
+    Given `subjects`, it leaves out the runs and the decisions on anything else.
     """
 
     def __init__(self, journal: Journal, subjects: list[str] | None = None) -> None:
-        moved = [views.item(journal.db, id) for id in item_table.with_moved_decisions(journal.db)]
-        self.subjects = subjects = None if moved else subjects
+        self.subjects = subjects
+        moved = item_table.with_moved_decisions(journal.db) if subjects is None else []
         among: dict[str, list[str]] = {} if subjects is None else {"subject": subjects}
         self.made = dict(views.records(journal.db, Decision, **among))
-        for item in filter(None, moved):
+        for item in filter(None, (views.item(journal.db, id) for id in moved)):
             self.made |= {id: replace(self.made[id], subject=item.id) for id in item.moved}
         by_subject = defaultdict(list)
         for id, decision in self.made.items():
@@ -107,6 +107,11 @@ class _History:
     def stands(self, id: str) -> bool:
         head = self.heads[self.made[id].subject][0]
         return id in (head, self.in_effect(head))
+
+
+def _history_of(journal: Journal, subjects: list[str] | None) -> _History:
+    """Or of everything, if some decision is stored under another subject than its own."""
+    return _History(journal, None if item_table.with_moved_decisions(journal.db) else subjects)
 
 
 def log(journal: Journal) -> list[Event]:
@@ -221,7 +226,7 @@ def _is_move(decision: Decision) -> bool:
 
 def undo(journal: Journal, prefix: str) -> Event:
     """Take back a run or a decision; an item's or session's id means the last one about it."""
-    history = _History(journal, _subjects_named(journal, prefix))
+    history = _history_of(journal, _subjects_named(journal, prefix))
     found = [entry for entry in history.entries if entry.event.id.startswith(prefix[:ID_LENGTH])]
     if not found and (last := _last_about(journal, history, prefix)):
         found = [entry for entry in history.entries if entry.id == last]
@@ -246,7 +251,9 @@ def undo(journal: Journal, prefix: str) -> Event:
 def _subjects_named(journal: Journal, prefix: str) -> list[str] | None:
     """All that taking back what it names can concern. None if that may be a run or a setting."""
     db, start = journal.db, prefix[:ID_LENGTH]
-    if record_table.ids_holding(db, [Result, GuardDraft], [f'"run":"{start}']):
+    runs = [*record_table.last_of_runs(db), *decision_table.values(db, "run")]
+    runs += [draft.run for _, draft in views.records(db, GuardDraft)]
+    if any(run.startswith(start) for run in runs):
         return None
     subjects = record_table.subjects_by_id(db, Decision, start)
     if any(subject.startswith("setting:") for subject in subjects):
@@ -271,7 +278,7 @@ def _is_same_choice(entry: _Entry, other: _Entry) -> bool:
 
 def undo_last_command(journal: Journal) -> list[Event]:
     """Each call steps further back through the commands that were given on this device."""
-    history = _History(journal, record_table.last_subjects(journal.db, Decision, RECENT))
+    history = _history_of(journal, record_table.last_subjects(journal.db, Decision, RECENT))
     if not (last := _last_given(journal, history)) or _may_lack(journal, history, last):
         history = _History(journal)
         last = _last_given(journal, history)
@@ -306,11 +313,12 @@ def _may_lack(journal: Journal, history: _History, last: _Entry) -> bool:
     if history.subjects is None:
         return False
     db, rank, texts = journal.db, last.record.rank, ['"after":[', last.command]
-    ids = record_table.ids_holding(db, [Decision, Result, GuardDraft], texts, last.record.time)
+    ids = record_table.ids_holding(db, [Decision, GuardDraft], texts, last.record.time)
     others: list[Record] = [
         d for id, d in views.records(db, Decision, id=ids) if id not in history.made
     ]
-    others += [r for _, r in views.records(db, Result, id=ids) if r.command != command.AUTOMATIC]
+    results = views.records(db, Result, id=list(record_table.last_of_runs(db).values()))
+    others += [result for _, result in results if result.command != command.AUTOMATIC]
     drafts = views.records(db, GuardDraft, id=ids)
     others += [draft for _, draft in drafts if draft.run and draft.command != command.AUTOMATIC]
     given = [(record.rank, record.command) for record in others] + stamping.imports(journal.home)

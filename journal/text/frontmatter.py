@@ -31,11 +31,11 @@ def dump(fields: Mapping[str, str | bool | Mapping[str, str]], body: str) -> str
 
 def load(text: str) -> tuple[Json, str]:
     """The fields, with lower-case names and all scalars as text, and the body."""
-    import yaml
-
     block = _BLOCK.match(text)
     if not block:
         return {}, text.strip()
+    import yaml
+
     try:
         fields = yaml.load(block[1], yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):

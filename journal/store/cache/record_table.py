@@ -44,6 +44,12 @@ def ids_holding(
     return column(db, query, json.dumps(list(map(kind_of, kinds))), since, *texts)
 
 
+def last_of_runs(db: sqlite3.Connection) -> dict[str, str]:
+    """For each run that has not been undone, the id of its latest result."""
+    query = "SELECT run, id, max(time) FROM results GROUP BY run"
+    return {run: id for run, id, _ in db.execute(query)}
+
+
 def last_subjects(db: sqlite3.Connection, kind: type[Record], limit: int) -> list[str]:
     query = "SELECT subject FROM records WHERE kind = ? ORDER BY time DESC LIMIT ?"
     return column(db, query, kind_of(kind), limit)

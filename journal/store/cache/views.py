@@ -5,7 +5,7 @@ Narrower queries are in `queries`, and in the `_table` modules.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -164,6 +164,17 @@ def sessions(
     limit: int = -1,
 ) -> list[Session]:
     """Newest first. `since` is compared with a session's end; `named` holds agents' own ids."""
+    return list(each_session(db, project, since, named, limit))
+
+
+def each_session(
+    db: sqlite3.Connection,
+    project: str | None = None,
+    since: str = "",
+    named: Iterable[str] | None = None,
+    limit: int = -1,
+) -> Iterator[Session]:
+    """As `sessions`, for a reader who may not need them all."""
     links = scope(db)
     conditions, values = [NOT_FORGOTTEN, "ended_at >= ?"], [since]
     for column, wanted in (("project", project and links.identities(project)), ("session", named)):
@@ -172,12 +183,11 @@ def sessions(
             values.append(json.dumps(list(wanted)))
     where = " AND ".join(conditions)
     query = f"SELECT * FROM sessions WHERE {where} ORDER BY ended_at DESC, session LIMIT ?"
-    rows = db.execute(query, (*values, limit))
-    found = [_fields(row, "files", "skills", "commits") for row in rows]
-    for fields in found:
+    for row in db.execute(query, (*values, limit)):
+        fields = _fields(row, "files", "skills", "commits")
         fields["project"] = links.canonical(fields["project"] or "")
         fields["imported"] = bool(fields["imported"])
-    return [Session(**fields) for fields in found]
+        yield Session(**fields)
 
 
 def projects(db: sqlite3.Connection) -> list[str]:
