@@ -15,6 +15,7 @@ from journal.base.locks import lock
 from journal.memory.visible import Visible
 from journal.projects import Checkout, Checkouts
 from journal.propagate import exports, news, own_memories, start_files, written
+from journal.recall import INDEX_VERSION
 from journal.store.cache import change_list, database, record_table, verdict_table, views
 from journal.store.journal import Journal
 from journal.store.records import Cues, GuardDraft
@@ -88,7 +89,9 @@ def _write_start_texts(journal: Journal) -> _State:
             from journal.propagate import guard_files
 
             guard_files.write(visible, checkouts)
-    recall = f"{stamp} {journal.settings.recall} {record_table.count(journal.db, Cues)}"
+    recall = repr(
+        (stamp, INDEX_VERSION, journal.settings.recall, record_table.count(journal.db, Cues))
+    )
     with _outdated(journal, home.recall, recall) as is_due:
         if is_due:
             from journal.propagate import recall_indexes

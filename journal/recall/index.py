@@ -35,14 +35,13 @@ from journal.hooks.recall.terms import stems
 from journal.memory import disputes, pins
 from journal.memory.visible import Visible
 from journal.projects import Checkout
-from journal.recall import weights
+from journal.recall import INDEX_VERSION, weights
 from journal.recall.patching import Patchable
 from journal.store.cache import cues
 from journal.store.cache.items import Item
 from journal.store.records import Cues, Lesson
 from journal.text.inert import inert
 
-VERSION = 5  # of the keys, the terms and the weights
 SHOWN_CHARACTERS, MATCHED_CHARACTERS = 700, 2_000
 FOLDER_FACTS = 10
 MOST_REVISED = 0.1  # of the memories: finding the entries of more takes as long as a new table
@@ -129,7 +128,7 @@ def entries(memories: Sequence[Memory]) -> dict[str, str]:
 
 def basis(marks: Mapping[str, str]) -> dict[str, str]:
     size = weights.size_class(len(marks))
-    return {"basis": f"{VERSION} {size}", "marks": " ".join(marks.values())}
+    return {"basis": f"{INDEX_VERSION} {size}", "marks": " ".join(marks.values())}
 
 
 def revision(
