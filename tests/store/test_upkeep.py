@@ -6,8 +6,9 @@ from journal.base import clock
 from journal.base.errors import JournalError
 from journal.store.cache import database
 from journal.store.keys import RECORD_LIMIT
-from journal.store.records import NESTING_LIMIT, Decision, Snapshot
+from journal.store.records import NESTING_LIMIT, Decision, Purge, Snapshot, encode
 from journal.store.sync import exchange, remote
+from journal.store.vault import sealed
 from tests.store.helpers import (
     OTHER,
     add,
@@ -16,6 +17,7 @@ from tests.store.helpers import (
     note,
     on_remote,
     records,
+    traces,
 )
 
 
@@ -83,6 +85,23 @@ def test_loose_objects_are_packed_without_copying_the_packs(world, pair):
     assert not list(objects.glob("??/*"))
     database.delete(laptop.data)
     assert_converged(world)
+
+
+def test_a_purge_that_packing_comes_upon_leaves_nothing_in_the_packs(laptop, monkeypatch):
+    secret, *_ = add(laptop, note("heron-secret"), *(note(f"many {n}") for n in range(60)))
+    assert list(laptop.data.repository.glob("objects/pack/*.pack"))
+
+    def purge_and_die(journal, *given):
+        """As another command would during the exchange, if killed before its fold."""
+        purge = encode(Purge(time=clock.stamp(), ids=[secret]))
+        journal.vault._commit(dict([sealed(journal.vault.key, purge)]))
+
+    with monkeypatch.context() as patched, laptop.journal() as journal:
+        patched.setattr(exchange, "_sync", purge_and_die)
+        patched.setattr(exchange, "PACK_AT_LOOSE_OBJECTS", -1)
+        exchange.sync(journal)
+    laptop.run("sync")
+    assert not traces(laptop, "heron-secret")
 
 
 def nested(depth):

@@ -204,14 +204,12 @@ def _tidy(journal: Journal, exchanged: bool) -> None:
     with lock(home, "store"):
         vault.finish_rekey()
         vault.repository.sweep()
-        if vault.holds_purged_objects or packs > PACK_AT_PACKS:
-            vault.refresh()
+        if vault.holds_purged_objects or loose > PACK_AT_LOOSE_OBJECTS or packs > PACK_AT_PACKS:
+            vault.refresh()  # which may come upon a purge
             if vault.holds_purged_objects and not exchanged:
                 forget_seen(vault.repository)  # the remote's history holds them too
-            vault.repository.prune()
-        elif loose > PACK_AT_LOOSE_OBJECTS:
-            vault.refresh()
-            vault.repository.prune(only_loose=True)
+            packs_may_stay = packs <= PACK_AT_PACKS and not vault.holds_purged_objects
+            vault.repository.prune(only_loose=packs_may_stay)
         if vault.holds_purged_objects and database.shred(journal.db):
             for copy in home.ours(home.spool, home.mended_repository, home.dashboard):
                 remove(copy)
