@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from journal.app import passes
 from journal.base import databases
 from journal.cli import finding, output
 from journal.cli.search import search_command
@@ -78,6 +79,19 @@ def test_a_sandboxed_search_copies_the_cache_only_to_index(laptop, shop, copies,
         assert laptop.json("search", "till", cwd=shop)["results"] and not copies
         assert laptop.json("search", "till", "--raw", cwd=shop)["results"] and copies
         assert (sorted(laptop.data.root.iterdir()), laptop.data.cache.read_bytes()) == before
+
+
+def test_a_sandboxed_search_shows_nothing_forgotten_since_the_last_indexing(
+    laptop, shop, monkeypatch
+):
+    laptop.run("remember", "The scanner is red.", cwd=shop)
+    (found,) = laptop.json("search", "scanner", cwd=shop)["results"]
+    monkeypatch.setattr(passes, "index", lambda journal: None)
+    laptop.run("forget", found["id"], cwd=shop)
+    with laptop.journal() as journal:
+        assert database.column(journal.db, "SELECT subject FROM search_documents") == [found["id"]]
+    monkeypatch.setattr(database, "is_read_only", lambda home: True)
+    assert not laptop.json("search", "scanner", cwd=shop)["results"]
 
 
 def test_a_sandboxed_search_starts_again_if_the_cache_changes(laptop, shop, copies, monkeypatch):
