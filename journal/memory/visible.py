@@ -113,13 +113,13 @@ class Visible:
         if name not in self._derived:
             db, key, marks = self.journal.db, f"derived {name}", self.marks
             day, known = json.loads(database.get(db, key) or '["", {}]')
-            known = known if day == clock.today() else {}
+            known = known if day == (today := clock.today()) else {}
             found = {
                 item.id: known[marks[item.id]] if marks[item.id] in known else work(item)
                 for item in self._in_force
             }
             if self._stores and (now := {marks[id]: made for id, made in found.items()}) != known:
-                database.put(db, key, json.dumps([clock.today(), now]))
+                database.put(db, key, json.dumps([today, now]))
             self._derived[name] = {id: value for id, value in found.items() if value}
         return self._derived[name]
 

@@ -188,9 +188,12 @@ class Written:
         """(name, item, text) of each file that somebody else changed; no text if it is gone."""
         folder = str(self.folder)
         for name, entry in list(self._entries.items()):
-            if entry.signature and entry.signature != _signature(f"{folder}/{name}"):
+            if entry.signature != _signature(f"{folder}/{name}"):
                 data = self.read(name)
-                if data is None:
+                if not entry.signature:  # being written or removed, and maybe saved by hand since
+                    if data and _hash(data) not in (entry.wrote, *entry.also):
+                        yield name, entry.item, files.decode(data)
+                elif data is None:
                     yield name, entry.item, None
                 elif _hash(data) == entry.wrote:  # copied over itself, as by a restore
                     self.reclaim(name, entry.item)

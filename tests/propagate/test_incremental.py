@@ -114,3 +114,15 @@ def test_after_every_kind_of_change_all_is_as_if_made_anew(laptop, monkeypatch, 
         background.handle(laptop.data, [], may_push=True)
     assert "till.py" in "".join(path.read_text() for path in laptop.data.context.iterdir())
     assert not worded and not builds
+
+
+def test_what_is_derived_across_midnight_does_not_pass_for_the_new_days(laptop, monkeypatch):
+    add(laptop, ["The demo is tomorrow."])
+
+    def slowly(item):
+        monkeypatch.setattr(clock, "today", lambda: "2999-01-01")
+        return "ahead"
+
+    with laptop.journal() as journal:
+        Visible(journal, stores=True).derived("phase", slowly)
+        assert [*Visible(journal).derived("phase", lambda item: "past").values()] == ["past"]

@@ -1,5 +1,6 @@
 """In a large journal a command only strikes what it withdraws, and a worker does the rest."""
 
+import re
 import threading
 
 import pytest
@@ -9,6 +10,7 @@ from journal.base.locks import lock
 from journal.hooks import recall
 from journal.propagate import update
 from journal.store.cache import change_list, database
+from tests.propagate.test_incremental import add
 from tests.propagate.test_spread import accept_skill, files_of
 from tests.support.devices import wait_until
 
@@ -94,6 +96,47 @@ def test_guards_follow_at_once(laptop, shop, ids, quickly):
     assert stops("okapitool") and not stops("zebratool")
     quickly("forget", ids[1])
     assert not routes(laptop, shop, "zebratool") and not stops("okapitool")
+
+
+@pytest.mark.parametrize("back", ["undo", "accept"])
+def test_a_rule_that_comes_back_has_its_guard_at_once_and_is_not_called_withdrawn(
+    laptop, shop, ids, quickly, back
+):
+    session = laptop.session(shop)
+    laptop.hook("SessionStart", session, source="startup")
+    laptop.settle()
+    quickly("forget" if back == "undo" else "undo", ids[1])
+    laptop.settle()
+    assert "guards" not in routes(laptop, shop, "zebratool") and laptop.data.news.exists()
+    quickly(back, ids[1])
+    assert "guards" in routes(laptop, shop, "zebratool")
+    assert not laptop.data.news.exists()
+
+
+def test_a_file_saved_by_hand_before_the_worker_ran_is_read_and_put_right(
+    laptop, shop, ids, quickly
+):
+    (file,) = (path for path in files_of(laptop, shop) if ids[0] in path.name)
+    in_editor = file.read_text()
+    quickly("edit", ids[0], "--file", "-", stdin="The zebra till port is 8443.")
+    file.write_text(in_editor + "Sam knows why.\n")
+    laptop.settle()
+    (proposal,) = laptop.json("proposals")
+    assert "Sam knows why." in proposal["text"]
+    quickly("skip", proposal["id"])
+    assert not routes(laptop, shop, "8080")
+    assert routes(laptop, shop, "8443") == EVERYWHERE
+
+
+@pytest.mark.parametrize("first", ["forget", "edit"])
+def test_a_purge_leaves_nothing_of_what_was_struck(laptop, shop, ids, quickly, first):
+    add(laptop, [f"Service{n} is written in Go." for n in range(30)])  # so the index is patched
+    laptop.run("sync")
+    quickly(first, ids[0], *(["--file", "-"] if first == "edit" else []), stdin="Tills are red.")
+    laptop.run("forget", "--purge", "--yes", ids[0])
+    paths = [*laptop.data.root.rglob("*"), *laptop.memory_folder(shop).iterdir()]
+    held = {path: path.read_bytes() for path in paths if path.is_file()}
+    assert not [path for path, data in held.items() if re.search(rb"(?i)till.port| 8080\b", data)]
 
 
 def test_what_comes_back_before_the_worker_ran_is_told_again(laptop, shop, ids, quickly):

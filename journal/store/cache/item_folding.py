@@ -89,13 +89,8 @@ class ItemFold:
             decision_table.values(db, "folder"),
         )
         bodies = {item.id: encode(item) for item in folded}
-        active = {item.id for item in folded if item.status == "active"}
-        before = db.execute(f"SELECT id, status, body FROM items WHERE id IN {LISTED}", (listed,))
-        changed = [  # one that comes into force takes nothing back
-            id
-            for id, status, body in before
-            if body != bodies.get(id) and (status == "active" or id not in active)
-        ]
+        before = db.execute(f"SELECT id, body FROM items WHERE id IN {LISTED}", (listed,))
+        changed = [id for id, body in before if body != bodies.get(id)]
         change_list.add(db, [*changed, *self._topics])
         db.execute(f"DELETE FROM items WHERE id IN {LISTED}", (listed,))
         db.execute(f"DELETE FROM aliases WHERE alias IN {LISTED}", (listed,))
