@@ -19,6 +19,7 @@ from journal.store.records import Cues, Finding, Lesson
 from journal.text import frontmatter
 from tests.propagate.test_own_memories import save
 from tests.propagate.test_spread import files_of
+from tests.support.clocks import off_by
 
 PROJECT, MEMORIES = "example.com/acme/shop", 710
 WORDS = [a + b + "ork" for a in "bcdfglmprst" for b in ("a", "ee", "i", "oo", "u")]
@@ -102,6 +103,18 @@ def test_after_every_kind_of_change_all_is_as_if_made_anew(laptop, monkeypatch, 
         step()
         run("sync")
         check()
+    add(laptop, ["The sale is on."], expires=clock.today())
+    add(laptop, ["The demo is tomorrow.", "The build is broken right now."])
+    add(laptop, ["The old shop ran on Perl."], project="example.com/acme/old")
+    run("project", "link", "example.com/acme/old")
+    check()
+    run("forget", "--purge", "--yes", ids[9])
+    check()
+    with off_by(20):
+        run("sync")
+        check()
+    run("sync")
+    check()
     assert not builds
 
     worded = []
