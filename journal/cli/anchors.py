@@ -12,7 +12,7 @@ from journal.app.memories import checked
 from journal.app.seeding import admit, documentation, named
 from journal.base.errors import JournalError
 from journal.base.strings import one_line
-from journal.cli import common, items, loop
+from journal.cli import common, items, loop, viewpoint
 from journal.cli.output import dim, emit, identifier, say, table, warn
 from journal.consolidate import recheck, run
 from journal.consolidate.seed import Seeding
@@ -52,7 +52,7 @@ def verify_command(
     chosen = loop.chosen_model(journal, model, answers) if again else None
     if again and not chosen:
         raise JournalError("--recheck needs a model; give --model, or decide in `journal review`")
-    project, report = common.chosen_project(journal, everywhere, project), run.RunReport("")
+    project, report = viewpoint.chosen_project(journal, everywhere, project), run.RunReport("")
     found = checked(journal, thorough=True)
     memories = [item for item in views.in_force(journal.db, project) if item.id in found]
     asked: dict[str, recheck.Rechecked] = {}

@@ -7,10 +7,6 @@ from typing import Any
 import click
 
 from journal.agents.registry import sources
-from journal.cli.viewpoint import chosen_filters as chosen_filters
-from journal.cli.viewpoint import chosen_project as chosen_project
-from journal.cli.viewpoint import reader as reader
-from journal.cli.viewpoint import visible as visible
 from journal.store.journal import Journal
 
 Command = Callable[..., Any]

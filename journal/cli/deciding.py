@@ -7,7 +7,7 @@ import click
 from journal.app import location
 from journal.base.errors import JournalError
 from journal.base.strings import one_line
-from journal.cli import common, editor, guard_views, items
+from journal.cli import common, editor, guard_views, items, viewpoint
 from journal.cli.output import dim, emit, identifier, local_time, say
 from journal.guards.state import Guard
 from journal.proposals import queue, wording
@@ -122,7 +122,7 @@ def log_command(everything: bool, as_json: bool) -> None:
     """List runs, decisions and erasures, with what each changed."""
     from journal.proposals import history
 
-    events = history.log_for(common.visible(Journal.open()))
+    events = history.log_for(viewpoint.visible(Journal.open()))
     if as_json:
         return emit([asdict(event) for event in events])
     for event in events if everything else events[:LOG_SHOWN]:

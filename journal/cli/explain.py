@@ -9,7 +9,7 @@ import click
 from journal.activity import commit_hook
 from journal.base.errors import JournalError
 from journal.base.strings import one_line
-from journal.cli import common
+from journal.cli import common, viewpoint
 from journal.cli.output import bold, dim, emit, identifier, indented, local_time, say, styled
 from journal.projects import work_tree
 from journal.recall.explain import Explanation, explain
@@ -39,7 +39,7 @@ def explain_command(
         commit_hook.collect(journal)
     if target is None:
         return _set_hook(journal, install_hook, as_json)
-    found = explain(journal, target, Path.cwd(), common.reader())
+    found = explain(journal, target, Path.cwd(), viewpoint.reader())
     if as_json:
         return emit([asdict(explanation) for explanation in found])
     newest = sorted(found, key=lambda e: (e.time is None, e.time), reverse=True)[:COMMITS_SHOWN]

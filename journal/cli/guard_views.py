@@ -9,7 +9,7 @@ from journal.base import files, limited
 from journal.base.errors import JournalError
 from journal.base.files import Json
 from journal.base.strings import one_line
-from journal.cli import common, editor, items
+from journal.cli import common, editor, items, viewpoint
 from journal.cli.output import bold, dim, identifier, indented, on_terminal, say, styled
 from journal.guards import deciding, form, replay
 from journal.guards.replay import Replay
@@ -21,7 +21,7 @@ from journal.text.counts import counted
 
 
 def replays(journal: Journal, guards: Sequence[Guard]) -> dict[str, Replay]:
-    return replay.replay(common.visible(journal), guards) if guards else {}
+    return replay.replay(viewpoint.visible(journal), guards) if guards else {}
 
 
 def replay_of(journal: Journal, guard: Guard) -> Replay:
@@ -141,6 +141,6 @@ def write_command(rule_id: str, file: str | None) -> None:
     rule = found.rule if isinstance(found, Guard) else found
     guard = Guards(journal).of(rule)
     # An assistant may only propose: it changes no guard that the person has decided on.
-    if common.reader() == "assistant" and guard and guard.status != "pending":
+    if viewpoint.reader() == "assistant" and guard and guard.status != "pending":
         raise JournalError(f"{rule.id} has a guard; `journal edit {guard.id}` asks to change it")
     write(journal, rule, file)

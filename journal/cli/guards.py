@@ -10,7 +10,7 @@ import click
 
 from journal.agents.registry import unasking_caller
 from journal.base.errors import JournalError
-from journal.cli import common, guard_views
+from journal.cli import common, guard_views, viewpoint
 from journal.cli.output import dim, emit, identifier, say
 from journal.guards.state import Guards
 from journal.hooks import files, prepared
@@ -38,8 +38,8 @@ guards_command.add_command(guard_views.write_command)
 def list_command(as_json: bool, everywhere: bool, project: str | None) -> None:
     """List the guards in force here, with how often each has stopped a call."""
     journal = Journal.open()
-    visible = common.visible(journal)
-    found = Guards(journal).all(project=common.chosen_project(journal, everywhere, project))
+    visible = viewpoint.visible(journal)
+    found = Guards(journal).all(project=viewpoint.chosen_project(journal, everywhere, project))
     found = [guard for guard in found if not visible.hides(guard.project)]
     in_force = [guard for guard in found if guard.status == "active"]
     fired = uses.counts(journal, routes=uses.STOPPED)

@@ -8,7 +8,7 @@ import click
 
 from journal.app.location import here
 from journal.base import files, limited
-from journal.cli import common
+from journal.cli import common, viewpoint
 from journal.cli.output import emit, identifier, say, warn
 from journal.handoffs import choosing, writing
 from journal.handoffs.rendering import RenderedHandoff
@@ -35,7 +35,7 @@ def write(session: str, as_json: bool) -> None:
     notes = files.decode(limited.typed("-")) if sys.stdin and not sys.stdin.isatty() else ""
     handoff = writing.write(journal, Path.cwd(), session=session, notes=notes)
     common.pass_on(journal)
-    rendered = RenderedHandoff(common.visible(journal), Draft.of(handoff))
+    rendered = RenderedHandoff(viewpoint.visible(journal), Draft.of(handoff))
     if as_json:
         emit(_described(rendered, rendered.text()))
         return
@@ -59,7 +59,7 @@ def show(id: str, rules: bool, limit: int | None, compacted: bool, as_json: bool
     the last session.
     """
     journal = Journal.open()
-    rendered = RenderedHandoff(common.visible(journal), _chosen(journal, id, compacted))
+    rendered = RenderedHandoff(viewpoint.visible(journal), _chosen(journal, id, compacted))
     if rules:
         text = "\n".join(f"- {rule}" for rule in rendered.rules)
     else:
@@ -77,7 +77,7 @@ def take(id: str, as_json: bool) -> None:
     """Print a handoff and use it up. ID is as for `show`."""
     journal = Journal.open()
     draft = _chosen(journal, id)
-    rendered = RenderedHandoff(common.visible(journal), draft)
+    rendered = RenderedHandoff(viewpoint.visible(journal), draft)
     try:
         if choosing.take(journal, draft, id):
             common.pass_on(journal)

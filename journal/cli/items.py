@@ -7,7 +7,7 @@ from journal.anchors.verdicts import Outcome
 from journal.app import memories
 from journal.base.files import Json
 from journal.base.strings import one_line
-from journal.cli import common
+from journal.cli import viewpoint
 from journal.cli.output import Styled, bold, dim, identifier, indented, say, styled
 from journal.memory import distilled, pins
 from journal.proposals import queue
@@ -90,7 +90,7 @@ def scope_of(item: Item) -> str:
 
 def named(journal: Journal, ids: Iterable[str]) -> list[Item]:
     """Each once, as far as whoever ran the command may see them."""
-    visible = common.visible(journal)
+    visible = viewpoint.visible(journal)
     found = (distilled.item(visible, queue.find(journal, id)) for id in ids)
     return list({item.id: item for item in found}.values())
 

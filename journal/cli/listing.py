@@ -8,7 +8,7 @@ import click
 from journal.app import memories
 from journal.app.usage import Usage
 from journal.base.strings import one_line
-from journal.cli import common, items, selecting
+from journal.cli import common, items, selecting, viewpoint
 from journal.cli.output import bold, dim, emit, identifier, say, table
 from journal.memory import pins
 from journal.memory.places import placed
@@ -115,8 +115,8 @@ def _by_project(found: list[Item]) -> list[tuple[str, list[Item]]]:
 def skills_command(everywhere: bool, project: str | None, as_json: bool) -> None:
     """List the accepted skills."""
     journal = Journal.open()
-    project = common.chosen_project(journal, everywhere, project)
-    found = [item for item in common.visible(journal).listed(project) if item.kind == "skill"]
+    project = viewpoint.chosen_project(journal, everywhere, project)
+    found = [item for item in viewpoint.visible(journal).listed(project) if item.kind == "skill"]
     found.sort(key=lambda item: item.title)
     if as_json:
         return emit([items.as_json(journal, item) | {"name": item.title} for item in found])

@@ -12,7 +12,7 @@ from journal.app import location, memories, tidying
 from journal.app.repeats import repeated_rules
 from journal.base.errors import JournalError
 from journal.base.strings import one_line
-from journal.cli import common, deciding, guard_views, items
+from journal.cli import common, deciding, guard_views, items, viewpoint
 from journal.cli.output import bold, dim, identifier, say, table, warn
 from journal.guards.state import Guard, Guards
 from journal.memory import disputes, places
@@ -186,7 +186,7 @@ def _row(item: Item) -> tuple[str, ...]:
 
 
 def _tidy(journal: Journal, project: str | None, *, ask: bool) -> None:
-    visible = Visible(journal, common.reader())
+    visible = Visible(journal, viewpoint.reader())
     dead = tidying.dead(journal, visible.items(project))
     doubled = tidying.doubled(journal, visible.items(project))
     if dead:

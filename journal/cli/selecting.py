@@ -8,7 +8,7 @@ import click
 
 from journal.app import location, tidying, usage
 from journal.app.usage import Usage
-from journal.cli import common
+from journal.cli import common, viewpoint
 from journal.cli.output import warn
 from journal.memory import pins
 from journal.memory.visible import Visible
@@ -64,8 +64,8 @@ def is_given(given: dict[str, Any]) -> bool:
 
 def chosen(journal: Journal, given: dict[str, Any]) -> Selection:
     """Best first, unless another order is asked for."""
-    project = common.chosen_project(journal, given["everywhere"], given["project"])
-    visible = Visible(journal, common.reader(), location.here(journal))
+    project = viewpoint.chosen_project(journal, given["everywhere"], given["project"])
+    visible = Visible(journal, viewpoint.reader(), location.here(journal))
     found = [item for item in visible.listed(project) if item.kind in ("fact", "rule")]
     used = usage.of(journal, found)
     if found and (given["unused"] or given["unused_since"]):

@@ -8,7 +8,7 @@ import click
 from journal.app import location, memories
 from journal.base.errors import JournalError
 from journal.base.strings import one_line
-from journal.cli import common, guard_views, items
+from journal.cli import common, guard_views, items, viewpoint
 from journal.cli.output import bold, dim, emit, identifier, indented, local_time, say, table
 from journal.guards.state import Guards
 from journal.memory import distilled
@@ -33,13 +33,15 @@ def show_command(id: str, raw: bool, as_json: bool) -> None:
     try:
         kind, id = views.resolve(journal.db, id)
     except JournalError:
-        events = history.log_for(common.visible(journal))
+        events = history.log_for(viewpoint.visible(journal))
         runs = [e for e in events if e.action == "run" and id and e.id.startswith(id)]
         if len(runs) != 1:
             raise
         return _fields(asdict(runs[0]), as_json)
     # An assistant needs the person's yes for `--raw`.
-    visible = Visible(journal, "person") if raw and kind == "session" else common.visible(journal)
+    visible = (
+        Visible(journal, "person") if raw and kind == "session" else viewpoint.visible(journal)
+    )
     if kind == "session":
         return _session(visible, id, raw, as_json)
     if kind == "digest":
@@ -130,7 +132,7 @@ def digests_command(
     journal = Journal.open()
     span = times.between(given["since"], given["until"], given["when"])
     span = times.overlap(span, times.between(during=period))
-    found = distilled.digests(common.visible(journal), times.days_of(span))
+    found = distilled.digests(viewpoint.visible(journal), times.days_of(span))
     if project:
         names = set(views.scope(journal.db).identities(location.find_project(journal, project)))
         found = [digest for digest in found if names.intersection(digest.projects)]

@@ -9,7 +9,7 @@ import click
 
 from journal.base import clock
 from journal.base.strings import one_line
-from journal.cli import common
+from journal.cli import common, viewpoint
 from journal.cli.output import bold, dim, emit, identifier, local_time, say, table
 from journal.recall import brief
 from journal.recall.timeline import timeline
@@ -31,8 +31,8 @@ def _heading(day: str) -> str:
 def timeline_command(as_json: bool, **given: Any) -> None:
     """List sessions and other activity in order of time."""
     journal = Journal.open()
-    filters = common.chosen_filters(journal, given)
-    entries = timeline(common.visible(journal), filters)
+    filters = viewpoint.chosen_filters(journal, given)
+    entries = timeline(viewpoint.visible(journal), filters)
     if as_json:
         return emit([asdict(entry) for entry in entries])
     past = sum(entry.time <= clock.stamp() for entry in entries)
@@ -73,9 +73,9 @@ def brief_command(
 ) -> None:
     """Recap the last days across machines, and what is coming up."""
     journal = Journal.open()
-    project = common.chosen_project(journal, everywhere, project)
+    project = viewpoint.chosen_project(journal, everywhere, project)
     limit = limit or (None if as_json else brief.LINES)
-    lines = brief.brief(common.visible(journal), project, days=days, limit=limit)
+    lines = brief.brief(viewpoint.visible(journal), project, days=days, limit=limit)
     if as_json:
         return emit([asdict(line) for line in lines])
     for line in lines:
