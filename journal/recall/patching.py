@@ -4,10 +4,10 @@ import mmap
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
-from journal.hooks.recall.table import WIDTH, Table, start_of
+from journal.hooks.recall.table import Table, joined, start_of
 
 _STRUCK = b"-"  # in place of a key's first letter
 
@@ -38,8 +38,7 @@ class Patchable(Table):
             kept = [entry for entry in entries if not entry.startswith((*texts, b"\n" + _STRUCK))]
             new = [start + text.encode(errors="replace") for start, text in texts.items() if text]
             buckets[number] = b"".join([*kept, *new])
-        numbers = [self._buckets, *accumulate(map(len, buckets), initial=places[0])]
-        return b"".join([*(number.to_bytes(WIDTH, "little") for number in numbers), *buckets])
+        return joined(buckets)
 
     def _bucket(self, key: str) -> int:
         return zlib.crc32(start_of(key)) % self._buckets

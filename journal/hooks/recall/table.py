@@ -7,7 +7,7 @@ is a newline, its key, a tab and its text, so a key holds neither and a text no 
 import mmap
 import zlib
 
-WIDTH = 4  # bytes of a number
+_WIDTH = 4  # bytes of a number
 
 
 def pack(entries: dict[str, str]) -> bytes:
@@ -15,10 +15,14 @@ def pack(entries: dict[str, str]) -> bytes:
     for key, text in entries.items():
         start = start_of(key)
         buckets[zlib.crc32(start) % len(buckets)] += start + text.encode(errors="replace")
-    numbers = [len(buckets), (len(buckets) + 2) * WIDTH]
+    return joined(buckets)
+
+
+def joined(buckets: list[bytes]) -> bytes:
+    numbers = [len(buckets), (len(buckets) + 2) * _WIDTH]
     for bucket in buckets:
         numbers.append(numbers[-1] + len(bucket))
-    return b"".join([*(number.to_bytes(WIDTH, "little") for number in numbers), *buckets])
+    return b"".join([*(number.to_bytes(_WIDTH, "little") for number in numbers), *buckets])
 
 
 def load(path: str) -> "Table":
@@ -45,7 +49,7 @@ class Table:
         return bucket.partition(start)[2].partition(b"\n")[0].decode(errors="replace")
 
     def _number(self, place: int) -> int:
-        return int.from_bytes(self._data[place * WIDTH : (place + 1) * WIDTH], "little")
+        return int.from_bytes(self._data[place * _WIDTH : (place + 1) * _WIDTH], "little")
 
 
 def start_of(key: str) -> bytes:
