@@ -62,15 +62,12 @@ def crowded_out(journal: Journal, checkout: Checkout, folder: str) -> list[str]:
 
 def prepare(visible: Visible, checkout: Checkout | None, folder: str, stamp: str) -> files.Json:
     """Under the same `stamp` only the recent sessions differ, so most memories stay unread."""
-    db, key = (
-        visible.journal.db,
-        f"outline {prepared.file_name(checkout.root if checkout else '', folder)}",
-    )
+    db, root = visible.journal.db, checkout.root if checkout else ""
+    key = f"outline {prepared.file_name(root, folder)}"
     stamp = short_id(stamp, repr(checkout), folder)
     with suppress(msgspec.DecodeError):
-        if (
-            outline := msgspec.json.decode(database.get(db, key) or "", type=_Outline)
-        ).stamp == stamp:
+        outline = msgspec.json.decode(database.get(db, key) or "", type=_Outline)
+        if outline.stamp == stamp:
             return _texts(visible, checkout, outline)
     outline = _outline(visible, checkout, folder)
     outline.stamp = stamp
@@ -82,13 +79,11 @@ def _outline(visible: Visible, checkout: Checkout | None, folder: str) -> _Outli
     every = replace(_served(visible, checkout, folder), lasting=context.lasting(visible))
     memories = _not_held(visible, checkout, every)
     held = {item.id for item in every.ranked} - {item.id for item in memories.ranked}
-    lists = [context.shortlist(each) for each in ([memories, every] if held else [memories])]
-    ids = {id for listed in lists for id in listed}
+    pages = [memories, every] if held else [memories]
+    lists = [(context.shortlist(page), len(page.ranked)) for page in pages]
+    ids = {id for listed, _ in lists for id in listed}
     return _Outline(
-        lists=[
-            (listed, len(each.ranked))
-            for listed, each in zip(lists, (memories, every), strict=False)
-        ],
+        lists=lists,
         held=sorted(held),
         disputed={id for id in ids if id in every.disputed},
         lasting={id for id in ids if id in every.lasting},
