@@ -19,6 +19,7 @@ from journal.agents import registry
 from journal.app import choosing, location
 from journal.base import problems
 from journal.base.strings import one_line, well_formed
+from journal.capture.enrolment import enrol_folders
 from journal.memory import distilled
 from journal.memory.visible import Visible
 from journal.proposals.remember import remember as store_memory
@@ -140,7 +141,7 @@ def remember(
         here = location.here(journal)
         require_on_record(journal, here, _session(context))
         location.require_admitted(journal, here)
-        passes.enrol(journal, [here.root])
+        enrol_folders(journal, [here.root])
         project = None if everywhere else location.project_of(journal, here)
         item = store_memory(journal, well_formed(text), project, by="agent")
         # The worker pushes it when the turn ends: a server may lack the person's git credentials.

@@ -152,6 +152,7 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
     """One pass over these notes. Returns whether something is left to push."""
     from journal.activity import sources
     from journal.app import passes
+    from journal.capture.enrolment import enrol_folders
     from journal.consolidate import requests, schedule
     from journal.propagate import own_memories
     from journal.store.journal import Journal
@@ -163,7 +164,7 @@ def handle(home: Home, paths: list[Path], may_push: bool) -> bool:
         journal = Journal.open(home)
         _note_hooks_fired(home, notes)
         with problems.watched(home, "checkouts"):
-            passes.enrol(journal, [n.cwd for n in notes if n.cwd and n.name == "SessionStart"])
+            enrol_folders(journal, [n.cwd for n in notes if n.cwd and n.name == "SessionStart"])
         if "Stop" in events:
             time.sleep(max(0, SETTLE_SECONDS - min(map(_age, paths))))
         named = [note.transcript for note in notes if note.transcript]
@@ -228,11 +229,12 @@ def _unpushed(home: Home) -> bool:
 def prepare_start(home: Home, cwd: str) -> None:
     """A session is waiting: give it what is known here first, in case the remote is silent."""
     from journal.app import passes
+    from journal.capture.enrolment import enrol_folders
     from journal.store.journal import Journal
 
     began = time.time()
     journal = Journal.open(home)
-    passes.enrol(journal, [cwd])
+    enrol_folders(journal, [cwd])
     passes.propagate(journal, thorough=False)
     with lock(home, "sync"):
         if _age(home.sync_tried) > time.time() - began:

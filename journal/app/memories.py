@@ -22,21 +22,22 @@ def checked(journal: Journal, *, thorough: bool = False) -> dict[str, Verdict]:
     checkout = location.here(journal)
     if database.is_read_only(journal.home) and not thorough:
         return verdicts.verdicts(journal, checkout)
-    if checkout.root not in Checkouts(journal.home).known:
-        _enrol_if_concerned(journal, checkout)
+    _enrol_if_concerned(journal, checkout)
     verify.refresh(journal, thorough=thorough)
     return verdicts.verdicts(journal, checkout)
 
 
 def _enrol_if_concerned(journal: Journal, checkout: Checkout) -> None:
-    """If a memory is about its project."""
+    """If it is not known yet, and a memory is about its project."""
+    if checkout.root in Checkouts(journal.home).known:
+        return
     identities = views.scope(journal.db).identities(location.project_of(journal, checkout))
     memories = views.in_force_among(journal.db, item_table.ids_naming(journal.db, identities))
     named = {i.project for i in memories} | {a.project for i in memories for a in i.anchors}
     if named.intersection(identities):
-        from journal.app import passes
+        from journal.capture.enrolment import enrol_folders
 
-        passes.enrol(journal, [checkout.root])
+        enrol_folders(journal, [checkout.root])
 
 
 def keep(journal: Journal, item: Item, was: Verdict | None, *, edited: bool) -> None:
@@ -67,7 +68,7 @@ def add(
 ) -> Item:
     """For every project, the one named, or else the one here. `spans` become its anchors."""
     from journal.anchors import baselines
-    from journal.capture.enrolment import enrol
+    from journal.capture.enrolment import enrol_folders
 
     here = location.here(journal)
     if by == "agent":
@@ -77,13 +78,12 @@ def add(
     if by == "agent" or not (name or everywhere):
         location.require_admitted(journal, here)
     anchored = [baselines.parse(journal, span) for span in dict.fromkeys(spans)]
-    checkouts = Checkouts(journal.home)
-    for root in [checkout.root for _, checkout in anchored] + ([] if name else [here.root]):
-        enrol(journal, checkouts, checkouts.locate(root))
+    roots = [checkout.root for _, checkout in anchored]
+    enrol_folders(journal, roots if name else [*roots, here.root])
     project = None if everywhere else location.named_or_here(journal, name)
     anchors = [anchor for anchor, _ in anchored]
     item = remember(journal, text, project, by, anchors=anchors, folder=location.folder_in(here))
-    if name and here.root not in checkouts.known:
+    if name:
         _enrol_if_concerned(journal, here)
     if anchors or baselines.is_due(item, [], journal.device):
         verify.refresh(journal, only=item.id)

@@ -11,10 +11,9 @@ from msgspec import Struct, field
 from journal.activity import sources
 from journal.agents import reading
 from journal.base import clock, problems, settings
-from journal.capture import enrolment, transcripts
+from journal.capture import transcripts
 from journal.capture.transcripts import Captured
 from journal.handoffs import delivery
-from journal.projects import Checkouts
 from journal.propagate import update
 from journal.store import command, order, uses
 from journal.store.cache import views
@@ -33,13 +32,6 @@ class Pass(Struct):
     captured: Captured = field(default_factory=Captured)
     exchange: Exchange = field(default_factory=Exchange)
     failure: str = ""  # the first; later steps ran all the same
-
-
-def enrol(journal: Journal, folders: Iterable[str]) -> None:
-    """Make these folders' checkouts known, so that they are propagated to."""
-    checkouts = Checkouts(journal.home)
-    for folder in folders:
-        enrolment.enrol(journal, checkouts, checkouts.locate(folder))
 
 
 def capture(journal: Journal, paths: Iterable[str] = (), *, sweep: bool = False) -> Captured:

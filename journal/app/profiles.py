@@ -11,6 +11,7 @@ from journal.base.errors import JournalError
 from journal.base.files import Json
 from journal.base.home import Home
 from journal.base.settings import Settings
+from journal.capture.enrolment import enrol_folders
 from journal.projects import Checkouts, claims, holds_home, matches, normalise_glob
 from journal.projects.identity import comparable, is_path, normalise_remote
 from journal.projects.scope import require_whole_project
@@ -113,7 +114,7 @@ def claim(journal: Journal, globs: list[str], *, joined: bool) -> list[str]:
                 commit_hook.install(home, Path(checkout.root))
         passes.propagate(other)
         passes.try_sync(other)
-    passes.enrol(journal, [checkout.root for checkout in own])
+    enrol_folders(journal, [checkout.root for checkout in own])
     routes.write(home, {checkout.root for checkout in present})
     return carried
 

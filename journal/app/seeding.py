@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from journal.anchors.tree import Tree
-from journal.app import location, passes
+from journal.app import location
 from journal.base.errors import JournalError
+from journal.capture.enrolment import enrol_folders
 from journal.consolidate import documents
 from journal.projects import Checkout, Checkouts, holds_home, work_tree
 from journal.store import scopes
@@ -14,7 +15,7 @@ from journal.store.journal import Journal
 
 def admit(journal: Journal, checkout: Checkout) -> None:
     location.require_admitted(journal, checkout)
-    passes.enrol(journal, filter(None, [checkout.root]))
+    enrol_folders(journal, filter(None, [checkout.root]))
 
 
 def named(journal: Journal, paths: Iterable[Path], current: Checkout) -> list[documents.Document]:

@@ -4,6 +4,7 @@ The first clone to change its remote takes the old identity along, since that is
 shows. What tells the two apart comes later: another clone of the old address, or a second change.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,13 @@ from journal.store.cache import views
 from journal.store.journal import Journal
 from journal.store.records import REFILED, Decision, Piece, Record
 from journal.text.redact import redact
+
+
+def enrol_folders(journal: Journal, folders: Iterable[str]) -> None:
+    """Make these folders' checkouts known, so that they are propagated to."""
+    checkouts = Checkouts(journal.home)
+    for folder in folders:
+        enrol(journal, checkouts, checkouts.locate(folder))
 
 
 def enrol(journal: Journal, checkouts: Checkouts, checkout: Checkout) -> Checkout:

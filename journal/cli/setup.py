@@ -16,6 +16,7 @@ from journal.base import settings
 from journal.base.errors import JournalError
 from journal.base.home import Home
 from journal.base.strings import one_line
+from journal.capture.enrolment import enrol_folders
 from journal.capture.survey import survey
 from journal.cli import access, common, importing, loop, onboarding, schedule
 from journal.cli.output import bold, dim, indented, on_terminal, progress, say, warn
@@ -130,7 +131,7 @@ def set_up(
     if ask and not options.model:
         onboarding.choose_model(journal)
     if work_tree(Path.cwd()):
-        passes.enrol(journal, [str(Path.cwd())])
+        enrol_folders(journal, [str(Path.cwd())])
     if not options.no_hooks:
         _consolidate(journal)
     failures += filter(None, [passes.full_pass(journal).failure])

@@ -6,6 +6,7 @@ import pytest
 
 from journal.anchors import baselines, verdicts
 from journal.app import passes
+from journal.capture.enrolment import enrol_folders
 from journal.store import decisions
 from journal.store.cache import database
 from journal.store.records import Anchor, Finding
@@ -248,7 +249,7 @@ def test_a_sparse_checkout_does_not_invalidate_what_it_leaves_out(laptop, shop):
 
 def store(laptop, shop, anchors):
     with laptop.journal() as journal:
-        passes.enrol(journal, [str(shop)])
+        enrol_folders(journal, [str(shop)])
         about = {
             "kind": "fact",
             "origin": "import",

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from journal.app import passes
 from journal.base import clock, settings
 from journal.base.errors import JournalError
+from journal.capture.enrolment import enrol_folders
 from journal.consolidate import run
 from journal.proposals import history, queue
 from journal.proposals.remember import remember
@@ -99,7 +100,7 @@ class History:
                     setup.create(device.data, url).close()
                     self.keys.append(key_of(device))
             with self.on(device) as journal:
-                passes.enrol(journal, [str(device.home / "shop")])
+                enrol_folders(journal, [str(device.home / "shop")])
                 if device is self.devices[0]:
                     # No history lasts that long, so only a wrong clock could expire a turn.
                     decisions.set_values(journal, "setting", {"retention_days": 90})
