@@ -16,7 +16,7 @@ from journal.base.patterns import regex
 from journal.consolidate import passages
 from journal.consolidate.passages import Passage
 from journal.store import command, decisions
-from journal.store.cache import decision_table, queries, views
+from journal.store.cache import database, decision_table, queries, views
 from journal.store.journal import Journal
 from journal.store.records import READ_OFFLINE, Finding, Result
 from journal.text.names import short_id
@@ -31,11 +31,12 @@ _HINT = regex(
     r"|for .{0,40}(?:later|next time|the record|future|session|conversation|chat)",
     re.IGNORECASE,
 )
+_CLEARED, _MOST_CLEARED = "prompts without a request", 500
 
 
 def honour(journal: Journal, names: Iterable[str]) -> bool:
     """In these sessions' unread turns. Returns whether anything changed."""
-    asking = {n for n in names if any(map(_may_ask, queries.unread_prompts(journal.db, n)))}
+    asking = {name for name in names if _may_ask(journal, name)}
     if not asking:
         return False
     before = journal.commit
@@ -46,12 +47,19 @@ def honour(journal: Journal, names: Iterable[str]) -> bool:
     return journal.commit != before
 
 
-def _may_ask(text: str) -> bool:
-    if not _HINT.search(text):
+def _may_ask(journal: Journal, session: str) -> bool:
+    """A prompt stays unread for many turns, so one whose hint came to nothing is noted."""
+    prompts = filter(_HINT.search, queries.unread_prompts(journal.db, session))
+    cleared = (database.get(journal.db, _CLEARED) or "").split()
+    hinted = {id: text for text in prompts if (id := short_id(text)) not in cleared}
+    if not hinted:
         return False
     from journal.consolidate.offline.remembering import may_request
 
-    return may_request(text)
+    if any(map(may_request, hinted.values())):
+        return True
+    database.put(journal.db, _CLEARED, " ".join([*cleared, *hinted][-_MOST_CLEARED:]))
+    return False
 
 
 def _honour(journal: Journal, passage: Passage) -> None:
@@ -80,10 +88,11 @@ def _honour(journal: Journal, passage: Passage) -> None:
 
 
 def _requested(journal: Journal, passage: Passage) -> Iterator[Finding]:
+    from journal.consolidate.offline.remembering import may_request
     from journal.consolidate.offline.statements import find_statements
 
     found = find_statements(passage.turns, earlier=passage.earlier)
-    if not (asked := [each for each in found if any(map(_may_ask, each.quotes))]):
+    if not (asked := [each for each in found if any(map(may_request, each.quotes))]):
         return
     from journal.consolidate import extract
     from journal.consolidate.check import Checker
