@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from journal.base.patterns import regex
 from journal.text.terms import FILLER, stem
@@ -10,7 +11,8 @@ NAME_WEIGHT = 2
 COVERED_WEIGHT = 0.25  # of a text that an earlier topic already stands for
 
 _WORD = regex(r"(?<![\w./@`#-])[^\W\d_][^\W_]{2,23}(?![\w/@`-]|\.\w)")
-_ARTICLE = regex(r"(?i)\b(?:the|an?|our|each|every|their|its) $")
+_MID_SENTENCE = regex(rf"(?s)(?<=[^\W_].){_WORD.pattern}")
+_AFTER_ARTICLE = regex(rf"\b(?i:the|an?|our|each|every|their|its) (?=({_WORD.pattern}))")
 _VAGUE = """
     another day days different end few first full hour hours last least local main minute month
     most new next night number old only other own person plain real same second single team three
@@ -22,24 +24,23 @@ _NO_TOPIC = {stem(word) for word in (*FILLER, *_VAGUE.split())}
 
 def topics(texts: Sequence[str], most: int) -> list[str]:
     """Names and nouns. The commonest go first, above all in texts that earlier ones miss."""
+    words = [_WORD.findall(text) for text in texts]
+    spellings = Counter(chain.from_iterable(words))
+    keys = {word: stem(word) for word in spellings}
     holders: dict[str, set[int]] = defaultdict(set)
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    names, nouns = Counter[str](), Counter[str]()
-    keys: dict[str, str] = {}
-    for number, text in enumerate(texts):
-        for found in _WORD.finditer(text):
-            word, before = found[0], text[max(0, found.start() - 7) : found.start()]
-            key = keys.get(word) or keys.setdefault(word, stem(word))
-            holders[key].add(number)
-            spellings[key][word] += 1
-            names[key] += not word.islower() and before[-2:-1].isalnum()
-            nouns[key] += bool(_ARTICLE.search(before))
+    for number, held in enumerate(words):
+        for word in held:
+            holders[keys[word]].add(number)
+    uses = Counter(keys[word] for word in spellings.elements())
+    names = Counter(
+        keys[w] for text in texts for w in _MID_SENTENCE.findall(text) if not w.islower()
+    )
+    nouns = Counter(keys[word] for text in texts for word in _AFTER_ARTICLE.findall(text))
     weights = {}
-    for key in sorted(holders.keys() - _NO_TOPIC):
-        uses = spellings[key].total()
-        if 3 * names[key] >= uses:
+    for key in sorted({*names, *nouns} - _NO_TOPIC):
+        if 3 * names[key] >= uses[key]:
             weights[key] = NAME_WEIGHT
-        elif 4 * nouns[key] >= uses:
+        elif 4 * nouns[key] >= uses[key]:
             weights[key] = 1
     chosen: list[str] = []
     covered: set[int] = set()
@@ -51,5 +52,6 @@ def topics(texts: Sequence[str], most: int) -> list[str]:
     while len(chosen) < most and (best := max(weights, key=gain, default="")) and gain(best) >= 1:
         del weights[best]
         covered |= holders[best]
-        chosen.append(spellings[best].most_common(1)[0][0])
-    return chosen
+        chosen.append(best)
+    commonest = {keys[word]: word for word, _ in reversed(spellings.most_common())}
+    return [commonest[key] for key in chosen]
