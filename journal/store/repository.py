@@ -27,6 +27,8 @@ PENDING = "journal.pending"  # on the remote, while its history is still to be r
 COMMITTER = "journal@invalid"
 LOCAL = "refs/heads/main"
 BRANCHES = "refs/branches"  # the remote's, while `init` looks at them
+# Sealed bytes and trees hardly compress, and whoever checks a push has to inflate every tree.
+UNCOMPRESSED = ("-c", "core.compression=0", "-c", "pack.compression=0")
 RECORD_PATH = "([0-9a-f])/([0-9a-f])/([0-9a-f])/([0-9a-f]{29})"
 _RECORD_PATH = regex(RECORD_PATH)
 # What git says about a bad object, pack or ref, on either side of a connection.
@@ -113,7 +115,6 @@ class Repository:
             config["core.fsyncMethod"] = "batch"
             config["core.sharedRepository"] = "0600"
             config["core.logAllRefUpdates"] = False
-            config["core.compression"] = 1  # sealed bytes do not compress
             draft.rename(path)
         return cls(path)
 
@@ -258,7 +259,7 @@ class Repository:
         environment = {k: v for k, v in git.environment().items() if not k.startswith("GIT_CONFIG")}
         try:
             done = subprocess.run(
-                ["git", f"--git-dir={self.path}", *arguments],
+                ["git", f"--git-dir={self.path}", *UNCOMPRESSED, *arguments],
                 input=stdin,
                 capture_output=True,
                 cwd=self.path,

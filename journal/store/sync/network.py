@@ -13,6 +13,7 @@ from pathlib import Path
 
 from journal.base import git
 from journal.base.errors import JournalError
+from journal.store.repository import UNCOMPRESSED
 from journal.store.sync import logins
 
 _CONFIG = (
@@ -38,7 +39,7 @@ def run(repository: Path, arguments: list[str], patience: float) -> str | None:
     """
     login = logins.current()
     login.forget_tip()
-    command = ["git", f"--git-dir={repository}"]
+    command = ["git", f"--git-dir={repository}", *UNCOMPRESSED]
     for setting in (*_CONFIG, *login.config):
         command += ["-c", setting]
     command += arguments
