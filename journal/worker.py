@@ -3,12 +3,14 @@
 import os
 import sys
 
-from journal.app import background
-from journal.base import collector, problems
-from journal.base.home import Home
+from journal.base import collector
 
 
 def main(arguments: list[str]) -> None:
+    from journal.app import background  # once the collector is relaxed
+    from journal.base import problems
+    from journal.base.home import Home
+
     home = Home.find()
     if arguments == ["load"]:  # a trial, which says nothing of how the work goes
         background.load(home)
