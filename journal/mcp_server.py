@@ -24,6 +24,7 @@ from journal.memory import distilled
 from journal.memory.visible import Visible
 from journal.proposals.remember import remember as store_memory
 from journal.recall import brief as recap
+from journal.recall import recent
 from journal.recall.explain import explain as explain_lines
 from journal.recall.filters import Filters
 from journal.recall.search import search as find
@@ -109,7 +110,7 @@ def show(
 def brief(
     context: Call,
     all_projects: Everywhere = False,
-    days: Annotated[int, Field(ge=1, le=365)] = recap.DAYS,
+    days: Annotated[int, Field(ge=1, le=365)] = recent.DAYS,
 ) -> str:
     """A short recap of recent days on all of the person's machines, and what is coming up."""
     with _opened(context) as journal:

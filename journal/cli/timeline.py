@@ -11,7 +11,7 @@ from journal.base import clock
 from journal.base.strings import one_line
 from journal.cli import common, viewpoint
 from journal.cli.output import bold, dim, emit, identifier, local_time, say, table
-from journal.recall import brief
+from journal.recall import brief, recent
 from journal.recall.timeline import timeline
 from journal.store.journal import Journal
 from journal.text.names import short_name
@@ -58,7 +58,7 @@ def timeline_command(as_json: bool, **given: Any) -> None:
 
 @click.command("brief")
 @click.option(
-    "--days", type=click.IntRange(1, 3650), default=brief.DAYS, metavar="N", help="Days to cover."
+    "--days", type=click.IntRange(1, 3650), default=recent.DAYS, metavar="N", help="Days to cover."
 )
 @click.option(
     "--limit",

@@ -10,7 +10,7 @@ from journal.hooks import prepared
 from journal.hooks.files import read_object
 from journal.memory.visible import Visible
 from journal.projects import Checkout
-from journal.recall import brief
+from journal.recall.recent import recent
 from journal.text.names import short_id
 
 MOST_WATCHED = 2_000  # files for the hook to `stat`; with more, it waits for the worker
@@ -36,7 +36,7 @@ def write(visible: Visible, checkouts: list[Checkout], stamp: str) -> None:
             "fresh": fresh,
             "stamp": stamp,
             "folders": folders,
-            "recent": short_id(repr(brief.recent(visible, checkout))),
+            "recent": short_id(repr(recent(visible, checkout))),
         }
         for folder in (*folders, ""):  # the hook finds the others through the last
             path = texts / prepared.file_name(root, folder)

@@ -13,7 +13,7 @@ from journal.memory.visible import Visible
 from journal.projects import Checkout
 from journal.propagate import context, memory_folder, own_memories
 from journal.proposals.directive import directs_assistant
-from journal.recall import brief
+from journal.recall.recent import recent, start_lines
 from journal.store.cache import database
 from journal.store.journal import Journal
 from journal.text.names import short_id
@@ -126,5 +126,5 @@ def _not_held(
 def _render(
     visible: Visible, checkout: Checkout | None, memories: context.Memories
 ) -> context.Context:
-    recent = brief.start_lines(brief.recent(visible, checkout), visible, directs_assistant)
-    return context.render(memories, visible.journal.settings.context_tokens, recent)
+    lines = start_lines(recent(visible, checkout), visible, directs_assistant)
+    return context.render(memories, visible.journal.settings.context_tokens, lines)

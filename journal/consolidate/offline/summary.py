@@ -6,7 +6,7 @@ from journal.base.patterns import regex
 from journal.base.strings import one_line
 from journal.consolidate.offline.prose import LONGEST_GIST, as_sentence, gist, without_small_talk
 from journal.consolidate.offline.topics import is_news, subject_words
-from journal.recall.brief import OUTCOME
+from journal.recall.recent import OUTCOME
 from journal.store.cache.views import Session
 from journal.store.records import Turn
 from journal.text import plans
