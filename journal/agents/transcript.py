@@ -1,7 +1,8 @@
 """What a transcript holds, whichever agent wrote it. Nothing here is redacted yet."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+import msgspec
 
 from journal.base.files import Json
 from journal.text.redact.private import Private, continued
@@ -14,8 +15,7 @@ from journal.text.redact.private import Private, continued
 Role = Literal["user", "assistant", "command", "failure", "summary", "plan"]
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(msgspec.Struct):
     id: str  # the same wherever a fork, a resume or a copy repeats this entry
     role: Role
     time: str  # as `clock.stamp` writes it
@@ -23,8 +23,7 @@ class Entry:
     text: str
 
 
-@dataclass(slots=True)
-class Mention:
+class Mention(msgspec.Struct):
     """A file that was changed, a skill that was invoked or a commit that was made."""
 
     kind: Literal["file", "skill", "commit"]
@@ -32,8 +31,7 @@ class Mention:
     value: str
 
 
-@dataclass(slots=True)
-class Reading:
+class Reading(msgspec.Struct):
     """What a transcript gained since a cursor."""
 
     agent: str  # empty while nothing shows whose it is
@@ -44,16 +42,16 @@ class Reading:
     notes_branch: bool = False  # its agent would have noted one in a checkout
     remote: str = ""  # the checkout's git remote, where the agent records it
     title: str = ""
-    entries: list[Entry] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
+    entries: list[Entry] = []
+    mentions: list[Mention] = []
     # Ids under which an earlier reader may have taken another's words for the person's.
-    not_typed: list[str] = field(default_factory=list)
-    unattended: list[str] = field(default_factory=list)  # ids of the entries of scripted turns
+    not_typed: list[str] = []
+    unattended: list[str] = []  # ids of the entries of scripted turns
     bookkeeping: bool = False  # another tool ran the agent to keep its own notes
     resumed: bool = False  # it began at the cursor, and not at the top
     private: Private | None = None  # what its prompts marked so, for whatever else may repeat it
-    cursor: Json = field(default_factory=dict)  # to read on from; holds no conversation text
-    warnings: list[str] = field(default_factory=list)  # one line each, with no content
+    cursor: Json = {}  # to read on from; holds no conversation text
+    warnings: list[str] = []  # one line each, with no content
 
     def withhold(self, private: Private) -> None:
         """A title or a summary retells in other words, so it goes whole."""

@@ -5,9 +5,10 @@ kept, since whatever the assistant says, runs or names may retell what it knows 
 """
 
 import os
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from journal.agents import registry
 from journal.agents.transcript import Entry, Mention, Reading

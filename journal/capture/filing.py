@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from journal.agents.transcript import Entry, Reading
 from journal.base.patterns import regex

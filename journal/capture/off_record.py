@@ -1,8 +1,9 @@
 """What capture may keep of a session that is off the record, and which sessions follow it."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import dropwhile, takewhile
+
+from msgspec.structs import replace
 
 from journal.agents.transcript import Entry, Reading
 from journal.base import clock

@@ -1,7 +1,8 @@
 """A transcript that is read from the top again: what it may add, and what it puts right."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from journal.agents.transcript import Entry, Reading
 from journal.base import clock

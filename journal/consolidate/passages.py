@@ -1,11 +1,11 @@
 """The unread turns, in passages small enough to read at once."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import groupby, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from journal.base import clock
 from journal.consolidate.abridging import abridged

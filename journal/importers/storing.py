@@ -5,7 +5,8 @@ No record holds the time of the import or the device that ran it, so a repeat gi
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from journal.agents.transcript import private_in, scrub
 from journal.base.locks import lock

@@ -1,8 +1,7 @@
 """One memory, session, digest or record, as far as its reader may see it."""
 
-from dataclasses import asdict, replace
-
 from msgspec import structs
+from msgspec.structs import asdict, replace
 
 from journal.base.errors import JournalError
 from journal.base.files import Json

@@ -5,11 +5,11 @@ import random
 import shutil
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import asdict
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from msgspec.structs import asdict
 
 from journal.agents import reading
 from journal.agents.opencode import tables
@@ -244,5 +244,5 @@ def test_wrong_types_and_flipped_bytes_never_stop_the_reader(scratch_home, seed)
                 assert reading.revision(name).modified >= 0
                 readings.append(reading.read_transcript(name))
     for found in readings:
-        json.dumps(asdict(found), ensure_ascii=False).encode()
+        json.dumps(found, default=asdict, ensure_ascii=False).encode()
         assert all(isinstance(field, str) for e in found.entries for field in asdict(e).values())

@@ -3,12 +3,12 @@ import io
 import json
 import random
 import tracemalloc
-from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 import zstandard
+from msgspec.structs import asdict, replace
 
 from journal.agents.lines import MAX_LINE_BYTES, MAX_NESTING
 from journal.agents.reader import READER_VERSION
@@ -262,7 +262,7 @@ def test_wrong_types_and_flipped_bytes_never_stop_a_reader(path):
             flipped[at] = rng.randrange(256)
         retyped = [first, *(mangled(record, rng) for record in [first, *records])]
         for reading in (read(bytes(flipped)), read(retyped)):
-            json.dumps(asdict(reading), ensure_ascii=False).encode()
+            json.dumps(reading, default=asdict, ensure_ascii=False).encode()
             for entry in reading.entries:
                 assert all(isinstance(field, str) for field in asdict(entry).values())
                 assert entry.time == clock.stamp(datetime.fromisoformat(entry.time))

@@ -1,7 +1,8 @@
 """Reads Claude Code's transcripts: a tree of records, linked by `parentUuid`."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from journal.agents.claude import prompts
 from journal.agents.claude.queue import Queue
@@ -27,8 +28,7 @@ class ClaudeState(State, omit_defaults=True):
     records_queued: bool = False  # the client gives every queued prompt a record of its own
 
 
-@dataclass(slots=True)
-class _Turn:
+class _Turn(msgspec.Struct):
     """Its other fields are turn numbers, which also serve as a clock."""
 
     parent: int

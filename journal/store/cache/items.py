@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from journal.store import order
@@ -79,8 +79,7 @@ class Item(Finding, kw_only=True):
         return Finding(**{name: getattr(self, name) for name in Finding.__struct_fields__})
 
 
-@dataclass
-class ResultFindings:
+class ResultFindings(msgspec.Struct):
     """The findings of one result. `live` holds the evidence that nothing has superseded."""
 
     time: str

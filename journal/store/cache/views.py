@@ -7,7 +7,6 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -44,8 +43,7 @@ R = TypeVar("R", bound=Record)
 JUST_NOW = timedelta(minutes=15)  # how long ago a turn that is only now captured may have begun
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(msgspec.Struct, frozen=True):
     session: str  # the agent's own id
     id: str
     agent: str
@@ -63,8 +61,7 @@ class Session:
     commits: list[str]
 
 
-@dataclass(frozen=True)
-class DayDigest:
+class DayDigest(msgspec.Struct, frozen=True):
     id: str
     day: str
     device: str
