@@ -83,12 +83,29 @@ def test_a_pass_for_one_turn_loads_no_model_and_starts_git_five_times(world):
     modules, started = watch(laptop, "from journal import worker; worker.main([])")
     assert not modules & FOR_ASKING
     assert not modules & {"journal.consolidate.offline", "journal.agents.codex.rollout"}
+    assert "journal.recall.timeline" not in modules
     steps = ["config", "fast-import", "fetch", "fast-import", "push"]
     assert [next((word for word in each if word in steps), each) for each in started] == steps
 
     modules, started = watch_command(laptop, "sync")
     assert not modules & FOR_ASKING
     assert len(started) == 1 and "fetch" in started[0]
+
+
+def test_a_prompt_that_only_hints_at_a_request_is_read_once(laptop, shop):
+    def loads_the_reader():
+        laptop.run("sync")
+        code = "from journal.consolidate.requests import Journal, honour\n"
+        code += f"honour(Journal.open(), [{transcript.session!r}])"
+        return "journal.consolidate.offline" in watch(laptop, code)[0]
+
+    transcript = laptop.session(shop, "Why does the cart use so much memory?")
+    assert loads_the_reader()
+    transcript.user("And the till?").assistant("It waits for the cart.")
+    assert not loads_the_reader()
+    transcript.user("Remember that the till is blue.").assistant("Noted.")
+    assert loads_the_reader()
+    assert [memory["text"] for memory in laptop.json("memories", "--all")] == [FACT]
 
 
 def test_a_worker_leaves_git_the_certificates_that_the_person_chose(laptop, monkeypatch):
