@@ -1,6 +1,5 @@
 """One memory, session, digest or record, as far as its reader may see it."""
 
-from msgspec import structs
 from msgspec.structs import asdict, replace
 
 from journal.base.errors import JournalError
@@ -25,10 +24,10 @@ def item(visible: Visible, found: Item) -> Item:
         raise JournalError(f"{found.id} is not in force{successor}")
     edited = found.origin == "person"  # then the quotes hold the wording that was corrected
     evidence = [
-        structs.replace(e, quote="" if edited else visible.scrub(e.quote, [e.session]))
+        replace(e, quote="" if edited else visible.scrub(e.quote, [e.session]))
         for e in found.evidence
     ]
-    return structs.replace(found, evidence=evidence, conflicts=[])
+    return replace(found, evidence=evidence, conflicts=[])
 
 
 def session(visible: Visible, name: str) -> tuple[Session, str]:
