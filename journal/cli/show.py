@@ -4,7 +4,6 @@ import json
 from dataclasses import asdict, replace
 
 import click
-from msgspec import to_builtins
 
 from journal.app import location, memories
 from journal.base.errors import JournalError
@@ -47,7 +46,7 @@ def show_command(id: str, raw: bool, as_json: bool) -> None:
         return _session(visible, id, raw, as_json)
     if kind == "digest":
         digest = distilled.digest(visible, id)
-        return emit(to_builtins(digest)) if as_json else _digest(digest)
+        return emit(digest.as_json()) if as_json else _digest(digest)
     if kind == "guard":
         return _guard(visible, id, as_json)
     if kind == "record":
@@ -90,7 +89,7 @@ def _session(visible: Visible, name: str, raw: bool, as_json: bool) -> None:
     session, summary = distilled.session(visible, name)
     turns = views.turns(visible.journal.db, name) if raw else []
     if as_json:
-        fields = to_builtins(session) | {"kind": "session", "summary": summary}
+        fields = session.as_json() | {"kind": "session", "summary": summary}
         fields |= {"files_touched": fields.pop("files"), "skills_invoked": fields.pop("skills")}
         said = [{"role": t.role, "text": t.text, "time": t.time, "day": t.day} for t in turns]
         return emit(fields | ({"turns": said} if raw else {}))
@@ -138,7 +137,7 @@ def digests_command(
         names = set(views.scope(journal.db).identities(location.find_project(journal, project)))
         found = [digest for digest in found if names.intersection(digest.projects)]
     if as_json:
-        return emit(to_builtins(found))
+        return emit([digest.as_json() for digest in found])
     shown = found if everywhere or any(given.values()) else found[:DIGESTS_SHOWN]
     for digest in reversed(shown):
         _digest(digest)

@@ -1,6 +1,6 @@
 """One memory, session, digest or record, as far as its reader may see it."""
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from journal.base.errors import JournalError
 from journal.base.files import Json
@@ -67,9 +67,9 @@ def describe(visible: Visible, prefix: str) -> Json:
         return _described(visible, item(visible, memory))
     if kind == "session":
         found, summary = session(visible, id)
-        return {"kind": kind, **asdict(found), "summary": summary}
+        return {"kind": kind, **found.as_json(), "summary": summary}
     if kind == "digest":
-        return {"kind": kind, **asdict(digest(visible, id))}
+        return {"kind": kind, **digest(visible, id).as_json()}
     row = activity_row(visible, id)
     names = ("time", "project", "source", "type", "title", "body", "url", "fields")
     return {"id": id[:10], "kind": "activity"} | {name: getattr(row, name) for name in names}

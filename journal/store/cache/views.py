@@ -43,7 +43,12 @@ R = TypeVar("R", bound=Record)
 JUST_NOW = timedelta(minutes=15)  # how long ago a turn that is only now captured may have begun
 
 
-class Session(msgspec.Struct, frozen=True):
+class _View(msgspec.Struct, frozen=True):
+    def as_json(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+class Session(_View, frozen=True):
     session: str  # the agent's own id
     id: str
     agent: str
@@ -61,7 +66,7 @@ class Session(msgspec.Struct, frozen=True):
     commits: list[str]
 
 
-class DayDigest(msgspec.Struct, frozen=True):
+class DayDigest(_View, frozen=True):
     id: str
     day: str
     device: str
