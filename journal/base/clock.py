@@ -1,6 +1,6 @@
 """Times are UTC strings that sort as text; days are the person's local days."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 
 def now() -> datetime:
@@ -19,3 +19,8 @@ def local_day(time: str) -> str:
 
 def today() -> str:
     return now().astimezone().date().isoformat()
+
+
+def midnight(days_ahead: int) -> datetime:
+    """When that local day begins."""
+    return datetime.fromisoformat(today()) + timedelta(days=days_ahead)

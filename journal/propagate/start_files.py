@@ -1,7 +1,6 @@
 """The files from which the hook prints a session-start text. Most passes find them current."""
 
 import json
-from datetime import datetime, timedelta
 from pathlib import Path
 
 from journal.anchors import verdicts
@@ -20,7 +19,7 @@ def write(visible: Visible, checkouts: list[Checkout], stamp: str) -> None:
     """One file a checkout, one for each folder with memories of its own, and one for elsewhere."""
     journal = visible.journal
     texts = journal.home.make(journal.home.context)
-    midnight = datetime.fromisoformat(clock.today()) + timedelta(days=1)
+    midnight = clock.midnight(1)
     fresh = journal.settings.fresh_seconds if journal.settings.remote else None
     unwanted = set(journal.home.ours(journal.home.context))
     watched = verdicts.watched(journal)

@@ -8,7 +8,7 @@ from journal.base import clock
 from journal.base.strings import one_line
 from journal.memory.visible import Visible
 from journal.recall.filters import Filters
-from journal.recall.recent import DAYS, TEXT_LIMIT, midnight, name_files
+from journal.recall.recent import DAYS, TEXT_LIMIT, name_files
 from journal.recall.timeline import Entry, timeline
 from journal.store.cache import views
 from journal.text import times
@@ -31,7 +31,7 @@ def brief(
 ) -> list[Line]:
     """At most `limit` lines: the next events, and then what happened, newest first."""
     now = clock.stamp()
-    span = times.Span(midnight(1 - days), midnight(DAYS + 1))
+    span = times.Span(clock.stamp(clock.midnight(1 - days)), clock.stamp(clock.midnight(DAYS + 1)))
     entries = timeline(visible, Filters(project, span=span))
     coming = [[entry] for entry in entries if entry.kind == "activity" and entry.time > now]
     past = _grouped([entry for entry in entries if entry.kind == "session" or entry.time <= now])

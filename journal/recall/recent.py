@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from journal.base import clock
@@ -27,10 +26,6 @@ _TASK = regex(
 _PROMISE = regex(r"\b(?:['’]ll|will|won['’]t|noted|remember\w*|saved)\b", re.I)
 
 
-def midnight(days_ahead: int) -> str:
-    return clock.stamp(datetime.fromisoformat(clock.today()) + timedelta(days=days_ahead))
-
-
 def name_files(files: Sequence[str]) -> str:
     named = ", ".join(one_line("/".join(name.split("/")[-2:]), 50) for name in files[:FILES_NAMED])
     more = " and more" if len(files) > FILES_NAMED else ""
@@ -50,7 +45,8 @@ class Recent(NamedTuple):
 
 def recent(visible: Visible, checkout: Checkout | None) -> list[Recent]:
     """Its project's last few sessions of the past days: one indexed query for each name."""
-    db, since, project = visible.journal.db, midnight(1 - DAYS), visible.scope.project_at(checkout)
+    db, project = visible.journal.db, visible.scope.project_at(checkout)
+    since = clock.stamp(clock.midnight(1 - DAYS))
     identities = visible.scope.identities(project) if project else []
     rows = [
         row for name in identities for row in queries.newest_sessions(db, name, since, START_LINES)
